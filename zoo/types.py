@@ -1,0 +1,31 @@
+"""Names for the types that cross package boundaries."""
+
+from typing import Any, Literal, TypeAlias, TypeVar, get_args
+
+import numpy as np
+from numpy.typing import NDArray
+
+Tensor: TypeAlias = Any
+"""A tensor of the active Keras backend."""
+
+Tree: TypeAlias = Any
+"""Tensors nested in tuples, lists and dicts."""
+
+Shape: TypeAlias = tuple[int | None, ...]
+Ids: TypeAlias = NDArray[np.int32]
+Floats: TypeAlias = NDArray[np.float32]
+Batch: TypeAlias = dict[str, NDArray[Any]]
+Metrics: TypeAlias = dict[str, float]
+
+TokenKind = Literal["word", "char", "subword", "space"]
+SkipKind = Literal["none", "residual", "highway", "dense"]
+PoolingKind = Literal["last", "mean", "max", "attention", "concat"]
+
+Choice = TypeVar("Choice")
+
+
+def one_of(name: str, value: Choice, literal: Any) -> Choice:
+    """Returns `value` if the `Literal` type allows it."""
+    if value not in get_args(literal):
+        raise ValueError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")
+    return value
