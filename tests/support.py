@@ -1,0 +1,125 @@
+"""Helpers that several test modules share."""
+
+import os
+import random
+import subprocess
+import sys
+from pathlib import Path
+
+import keras
+import numpy as np
+
+from zoo import cells
+from zoo.heads.sentiment.predictor import Classifier, Head
+from zoo.options import EncoderOptions, TextOptions
+from zoo.training.run import learn_tokenizer
+
+ROOT = Path(__file__).parent.parent
+ON_JAX = keras.backend.backend() == "jax"
+
+CELLS = {
+    "rnn": (cells.SimpleCell, {}),
+    "lstm": (cells.LSTMCell, {}),
+    "gru": (cells.GRUCell, {}),
+    "highway": (cells.HighwayCell, {"depth": 3}),
+    "residual": (cells.ResidualCell, {}),
+    "mingru": (cells.MinGRUCell, {}),
+}
+VARIANTS = CELLS | {
+    "lstm-coupled": (cells.LSTMCell, {"coupled": True}),
+    "gru-no-reset": (cells.GRUCell, {"reset_gate": False}),
+    "highway-1": (cells.HighwayCell, {"depth": 1}),
+}
+
+
+def make_cell(name, units=4, **kwargs):
+    kind, arguments = VARIANTS[name]
+    return kind(units, **arguments, **kwargs)
+
+
+def normal(*shape, seed=0):
+    return np.random.default_rng(seed).normal(size=shape).astype("float32")
+
+
+def randomize(layer, width=None):
+    """Gives every weight a random value: zero biases would hide padding faults."""
+    if width:
+        layer.build((None, None, width))
+    for seed, weight in enumerate(layer.weights):
+        weight.assign(0.5 * normal(*weight.shape, seed=seed))
+    return layer
+
+
+def mask_of(lengths, steps):
+    return np.arange(steps) < np.array(lengths)[:, None]
+
+
+def assert_close(actual, expected, tolerance=1e-5):
+    actual, expected = (keras.tree.flatten(tree) for tree in (actual, expected))
+    for got, wanted in zip(actual, expected, strict=True):
+        np.testing.assert_allclose(got, wanted, tolerance, tolerance, equal_nan=False)
+
+
+def gradients(layer, function, *tensors, compiled=True):
+    """A scalar `function(*tensors)`, with its gradients for `tensors` and the layer's weights."""
+    weights = layer.trainable_weights
+
+    def pure(tensors, values):
+        with keras.StatelessScope(list(zip(weights, values, strict=True))):
+            return function(*tensors)
+
+    arguments = keras.tree.map_structure(keras.ops.copy, (list(tensors), list(weights)))
+    if ON_JAX:
+        import jax
+
+        differentiate = jax.value_and_grad(pure, argnums=(0, 1))
+        return (jax.jit(differentiate) if compiled else differentiate)(*arguments)
+    import tensorflow as tf
+
+    def differentiate(*arguments):
+        with tf.GradientTape() as tape:
+            tape.watch(arguments)
+            value = pure(*arguments)
+        return value, tape.gradient(value, arguments)
+
+    return (tf.function(differentiate, autograph=False) if compiled else differentiate)(*arguments)
+
+
+def reviews(count, seed=0, labels=("negative", "positive")):
+    """Made-up (text, label) pairs in which one word among filler decides the label."""
+    rng = random.Random(seed)
+    filler = ["the", "film", "was", "plot", "and", "really", "a", "cast", "영화", "naïve"]
+    pairs = []
+    for index in range(count):
+        words = rng.choices(filler, k=rng.randint(2, 7))
+        cue = index % len(labels)
+        words.insert(rng.randint(0, len(words)), ["awful", "great", "middling"][cue])
+        pairs.append((" ".join(words), labels[cue]))
+    return pairs
+
+
+def random_classifier(pooling="concat", tokens="word", max_length=1000, ngrams=1, **options):
+    text = TextOptions(tokens=tokens, vocab_size=60, max_length=max_length, ngrams=ngrams)
+    tokenizer, _ = learn_tokenizer(["unused", *dict(reviews(50))], text)
+    encoder = EncoderOptions(**{"units": 4, "embedding_size": 3} | options)
+    model = Classifier(tokenizer, encoder, Head(["bad", "so-so", "좋다"], pooling))
+    randomize(model.keras_model)
+    return model
+
+
+def probabilities(model, texts):
+    return np.array([list(result.probabilities.values()) for result in model.predict(texts)])
+
+
+def python(*arguments, stdin=None, env=None):
+    """Runs a fresh interpreter that can import the project."""
+    # Importing TensorFlow sets some of its variables, which a user's shell would not have.
+    shell = {name: value for name, value in os.environ.items() if not name.startswith("TF_")}
+    return subprocess.run(
+        [sys.executable, *map(str, arguments)],
+        input=stdin,
+        capture_output=True,
+        encoding="utf-8",
+        env=shell | {"PYTHONPATH": str(ROOT)} | (env or {}),
+        check=False,
+    )

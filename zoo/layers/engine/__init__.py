@@ -1,0 +1,5 @@
+"""The recurrence and its gradient, written once on three primitives of each backend."""
+
+from zoo.layers.engine.recurrence import recur
+
+__all__ = ["recur"]

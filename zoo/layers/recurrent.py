@@ -1,0 +1,75 @@
+"""One cell in one direction."""
+
+from typing import Any
+
+import keras
+from keras import ops
+
+from zoo.cells.contract import Cell
+from zoo.layers.engine import recur
+from zoo.layers.tensors import each_step, without_padding
+from zoo.layers.wrapper import Wrapper
+from zoo.types import Shape, Tensor
+
+
+@keras.saving.register_keras_serializable("zoo")
+class Recurrent(Wrapper):
+    """Runs a cell over [batch, time, features] and gives every step's output.
+
+    With `reverse` it reads from the last step to the first; outputs stay aligned with the inputs.
+    `Wrapper` describes the other arguments.
+    """
+
+    def __init__(self, cell: Cell, *, reverse: bool = False, **kwargs: Any) -> None:
+        super().__init__(cell, **kwargs)
+        self.reverse = reverse
+        self.cell = type(cell).from_config(
+            {**cell.get_config(), "name": "cell", "dtype": self.dtype_policy.name}
+        )
+        if any(self._rates().values()):
+            self.seeds = keras.random.SeedGenerator()
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [self.cell]
+
+    def output_width(self, input_width: int) -> int:
+        return self.cell.units
+
+    def build(self, sequences_shape: Shape) -> None:
+        self.cell.build((sequences_shape[0], sequences_shape[-1]))
+
+    def run(
+        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+    ) -> tuple[Tensor, list[Tensor]]:
+        inputs = ops.transpose(without_padding(sequences, mask), (1, 0, 2))
+        stages = self.cell.stages()
+        if training and self.dropout:
+            inputs *= self._kept(ops.shape(inputs)[1:], self.dropout) / (1 - self.dropout)
+        if training and self.weight_drop and self.cell.recurrent_blocks:
+            stages = [
+                stage._replace(
+                    kernel=keras.random.dropout(stage.kernel, self.weight_drop, seed=self.seeds)
+                )
+                for stage in stages
+            ]
+        real = ops.transpose(ops.cast(mask, self.compute_dtype))[..., None]
+        updates = tuple(self._update_shares(real, training) for _ in state)
+        projected = each_step(self.cell.project, inputs)
+        outputs, final = recur(stages, projected, tuple(state), updates, self.reverse, training)
+        return ops.transpose(outputs * real, (1, 0, 2)), list(final)
+
+    def _update_shares(self, real: Tensor, training: bool) -> Tensor:
+        """How much of its change a unit takes at each step; zoneout's mean when not training."""
+        if not self.zoneout:
+            return real
+        if not training:
+            return real * (1 - self.zoneout)
+        return real * self._kept((*ops.shape(real)[:2], self.cell.units), self.zoneout)
+
+    def _kept(self, shape: Shape, rate: float) -> Tensor:
+        draws = keras.random.uniform(shape, dtype="float32", seed=self.seeds)
+        return ops.cast(draws >= rate, self.compute_dtype)
+
+    def get_config(self) -> dict[str, Any]:
+        return {**super().get_config(), "reverse": self.reverse}

@@ -1,0 +1,118 @@
+"""Several layers of one cell."""
+
+from collections.abc import Iterator
+from itertools import islice
+from typing import Any, Literal
+
+import keras
+
+from zoo.cells.contract import Cell
+from zoo.layers.bidirectional import Bidirectional, Merge, merged, merged_width
+from zoo.layers.recurrent import Recurrent
+from zoo.layers.skip import Skip
+from zoo.layers.wrapper import Wrapper
+from zoo.types import Shape, SkipKind, Tensor, one_of
+
+Join = Literal["each", "top"]
+
+
+@keras.saving.register_keras_serializable("zoo")
+class Stacked(Wrapper):
+    """`layers` copies of a cell, each reading the outputs of the one below.
+
+    The state lists the layers from the bottom up, forward before backward within each.
+
+    Args:
+        skip: how each layer's input is carried past it: none, residual, highway or dense.
+        merge: how the two directions are combined: concat, sum or mean.
+        join: "each" merges the directions after every layer. "top" keeps two towers apart until
+            the end, so that neither sees the other's side of the text.
+
+    `Wrapper` describes the other arguments; every layer draws its own dropout masks.
+    """
+
+    def __init__(
+        self,
+        cell: Cell,
+        layers: int = 1,
+        *,
+        bidirectional: bool = False,
+        skip: SkipKind = "none",
+        merge: Merge = "concat",
+        join: Join = "each",
+        **kwargs: Any,
+    ) -> None:
+        super().__init__(cell, **kwargs)
+        if layers < 1:
+            raise ValueError(f"layers must be at least 1, not {layers}")
+        self.bidirectional, self.skip = bidirectional, skip
+        self.merge, self.join = one_of("merge", merge, Merge), one_of("join", join, Join)
+        self.towers = 2 if bidirectional and join == "top" else 1
+        # Both lists go level by level, with one entry for each tower.
+        self.recurrences = [
+            self._recurrence(cell, tower, f"layer_{level}_{tower}")
+            for level in range(layers)
+            for tower in range(self.towers)
+        ]
+        self.skips = [
+            Skip(skip, name=f"{layer.name}_skip", dtype=self.dtype_policy)
+            for layer in self.recurrences
+        ]
+
+    def _recurrence(self, cell: Cell, tower: int, name: str) -> Wrapper:
+        if self.bidirectional and self.join == "each":
+            return Bidirectional(cell, merge=self.merge, name=name, **self._inherited())
+        return Recurrent(cell, reverse=tower == 1, name=name, **self._inherited())
+
+    def _levels(self) -> Iterator[tuple[int, Wrapper, Skip]]:
+        for index, (layer, skip) in enumerate(zip(self.recurrences, self.skips, strict=True)):
+            yield index % self.towers, layer, skip
+
+    def _widths(self, input_width: int) -> list[int]:
+        """The width of each entry's input, followed by that of each tower's output."""
+        widths = [input_width] * self.towers
+        for _, layer, skip in self._levels():
+            width = widths[-self.towers]
+            widths.append(skip.output_width(width, layer.output_width(width)))
+        return widths
+
+    @property
+    def cells(self) -> list[Cell]:
+        return [cell for layer in self.recurrences for cell in layer.cells]
+
+    def output_width(self, input_width: int) -> int:
+        width = self._widths(input_width)[-1]
+        return merged_width(self.merge, width) if self.towers == 2 else width
+
+    def build(self, sequences_shape: Any) -> None:
+        widths = self._widths(sequences_shape[-1])
+        for (_, layer, skip), width in zip(self._levels(), widths, strict=False):
+            shape: Shape = (*sequences_shape[:-1], width)
+            layer.build(shape)
+            skip.build((width, layer.output_width(width)))
+
+    def run(
+        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+    ) -> tuple[Tensor, list[Tensor]]:
+        tops, parts, final = [sequences] * self.towers, iter(state), []
+        for tower, layer, skip in self._levels():
+            own = list(islice(parts, len(state) // len(self.recurrences)))
+            outputs, own = layer.run(tops[tower], own, mask, training)
+            tops[tower] = skip.combine(tops[tower], outputs, mask)
+            final += own
+        return merged(self.merge, *tops) if self.towers == 2 else tops[0], final
+
+    def final_outputs(self, state: list[Tensor]) -> list[Tensor]:
+        """From a final state: what the top cell of each direction gave at its last real step."""
+        outputs = state[:: len(self.cells[0].state_size)]
+        return outputs[-2:] if self.bidirectional else outputs[-1:]
+
+    def get_config(self) -> dict[str, Any]:
+        return {
+            **super().get_config(),
+            "layers": len(self.recurrences) // self.towers,
+            "bidirectional": self.bidirectional,
+            "skip": self.skip,
+            "merge": self.merge,
+            "join": self.join,
+        }
