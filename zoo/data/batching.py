@@ -1,0 +1,46 @@
+"""Batches of like length, so that little time goes on padding."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.types import Ids
+
+Indices = NDArray[np.intp]
+
+TOKENS_PER_BATCH = 32_768
+"""Bounds the memory of inference, however the lengths are mixed."""
+
+ROWS_PER_BATCH = 256
+_POOL_BATCHES = 100
+
+
+def training_batches(lengths: Indices, size: int, random: np.random.Generator) -> list[Indices]:
+    """One epoch: every index once, in `ceil(len(lengths) / size)` batches in random order.
+
+    Lengths are sorted within random pools, so that a text meets other texts each epoch.
+    """
+    order, pool = random.permutation(len(lengths)), size * _POOL_BATCHES
+    batches = []
+    for members in np.split(order, range(pool, len(order), pool)):
+        members = members[np.argsort(lengths[members], kind="stable")]
+        batches += np.split(members, range(size, len(members), size))
+    return [batches[index] for index in random.permutation(len(batches))]
+
+
+def inference_batches(lengths: Sequence[int]) -> Iterator[Indices]:
+    """Every index once, longest first, in batches within the limits on tokens and rows."""
+    rest = np.argsort(lengths, kind="stable")[::-1]
+    while len(rest):
+        rows = np.clip(TOKENS_PER_BATCH // max(lengths[rest[0]], 1), 1, ROWS_PER_BATCH)
+        yield rest[:rows]
+        rest = rest[rows:]
+
+
+def pad(sequences: Sequence[Ids], rows: int, steps: int) -> Ids:
+    """[rows, steps, …] ids, with zeros after each sequence and in the rows that are left over."""
+    batch = np.zeros((rows, steps, *sequences[0].shape[1:]), np.int32)
+    for row, ids in zip(batch, sequences, strict=False):
+        row[: len(ids)] = ids
+    return batch

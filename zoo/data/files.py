@@ -1,0 +1,38 @@
+"""Opening users' text files."""
+
+import gzip
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from zoo.errors import InputError
+from zoo.options import UTF8
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = UTF8) -> Iterator[IO[str]]:
+    """The text of a file, gzipped or not. Only LF ends a line, and line ends are kept."""
+    try:
+        opener = gzip.open if path.suffix.lower() == ".gz" else open
+        with opener(path, "rt", encoding=encoding, newline="\n") as file:
+            yield file
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check the path") from None
+    except UnicodeError:
+        name = "UTF-8" if encoding == UTF8 else encoding
+        raise InputError(
+            f"{path} is not {name} text; save it as UTF-8, or name its encoding with --encoding"
+        ) from None
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read ({reason}); check the file") from None
+
+
+def read_text(path: Path, encoding: str = UTF8) -> str:
+    """A whole file, with CRLF as LF."""
+    with open_text(path, encoding) as file:
+        text = file.read().removeprefix("\ufeff").replace("\r\n", "\n")
+    # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
+    return text if "\n" in text else text.replace("\r", "\n")

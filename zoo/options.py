@@ -1,0 +1,174 @@
+"""The options that tasks share. Imports no framework, so that mistakes are reported at once."""
+
+import codecs
+import math
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal, TypeVar, get_args, get_origin
+
+from zoo.cells import registry
+from zoo.errors import InputError
+from zoo.types import SkipKind, TokenKind
+
+START, MODEL, CELL, DATA, TRAINING, RUN = GROUPS = (
+    "start here",
+    "model",
+    "one cell's own",
+    "data",
+    "training",
+    "run",
+)
+
+UTF8 = "utf-8-sig"
+"""UTF-8, with or without a byte-order mark."""
+
+Value = TypeVar("Value")
+Group = TypeVar("Group", bound="Checked")
+
+
+def option(
+    default: Value, group: str, help: str, least: float | None = None, below: float = math.inf
+) -> Value:
+    """A dataclass field that is also a flag. A number must lie in [least, below)."""
+    bounds = {"least": -math.inf if least is None else least, "below": below}
+    return field(default=default, metadata={"group": group, "help": help, **bounds})
+
+
+def flag(name: str) -> str:
+    """A field's name on the command line."""
+    return "--" + name.replace("_", "-")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Checked:
+    """Options whose ranges and choices are checked when they are made."""
+
+    def __post_init__(self) -> None:
+        for spec in fields(self):
+            value, name = getattr(self, spec.name), flag(spec.name)
+            if get_origin(spec.type) is Literal and value not in get_args(spec.type):
+                choices = ", ".join(get_args(spec.type))
+                raise InputError(f"{name} cannot be '{value}'; choose from {choices}")
+            if spec.metadata and isinstance(value, int | float):
+                least, below = spec.metadata["least"], spec.metadata["below"]
+                if not (math.isfinite(value) and least <= value < below):
+                    bounds = [f"at least {least:,}", f"below {below:,}"]
+                    limits = " and ".join(bound for bound in bounds if "inf" not in bound)
+                    raise InputError(f"{name} cannot be {value}; it must be {limits or 'finite'}")
+
+    def part(self, group: type[Group], **changes: Any) -> Group:
+        """The options of one of the groups that these inherit from."""
+        return group(**{spec.name: getattr(self, spec.name) for spec in fields(group)} | changes)
+
+
+@dataclass(frozen=True, kw_only=True)
+class EncoderOptions(Checked):
+    """The embedding and the recurrent stack. Saved models store these fields by name."""
+
+    cell: str = option("gru", START, f"{', '.join(registry.BUILT_IN)}, or one from --import")
+    bidirectional: bool = option(False, START, "read each text in both directions")
+    layers: int = option(1, MODEL, "recurrent layers", 1, 65)
+    units: int = option(64, MODEL, "width of each cell", 1, 16_385)
+    embedding_size: int | None = option(
+        None, MODEL, "width of token vectors (default: that of --vectors, else --units)", 1, 16_385
+    )
+    skip: SkipKind = option("none", MODEL, "connection around each layer")
+    layer_norm: bool = option(False, MODEL, "normalise the products inside each cell")
+    dropout: float = option(0.3, MODEL, "share of each layer's input features dropped", 0, 1)
+    token_dropout: float = option(0.1, MODEL, "share of tokens read as unknown in training", 0, 1)
+    weight_drop: float = option(0.0, MODEL, "share of recurrent weights dropped", 0, 1)
+    zoneout: float = option(0.0, MODEL, "chance that a unit keeps its value at a step", 0, 1)
+    depth: int | None = option(None, CELL, "highway: layers inside a step (default: 2)", 1, 65)
+    coupled: bool = option(False, CELL, "lstm: tie the input gate to 1 - forget gate")
+    forget_bias: float | None = option(None, CELL, "lstm: starting forget bias (default: 1)")
+    reset_gate: bool = option(True, CELL, "gru: keep the reset gate")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        accepted = registry.find(self.cell).options
+        for name, value in self.cell_arguments().items():
+            if name not in accepted:
+                given = flag(f"no_{name}" if value is False else name)
+                owners = [cell for cell, entry in registry.CELLS.items() if name in entry.options]
+                raise InputError(
+                    f"the {self.cell} cell has no {given}; drop it, or use --cell {owners[0]}"
+                )
+        if self.weight_drop and self.cell == "mingru":
+            raise InputError("the mingru cell has no recurrent weights; drop --weight-drop")
+
+    def cell_arguments(self) -> dict[str, Any]:
+        """Those of one cell's own options that were given."""
+        own = (spec for spec in fields(self) if spec.metadata.get("group") == CELL)
+        values = ((spec.name, getattr(self, spec.name), spec.default) for spec in own)
+        return {name: value for name, value, default in values if value != default}
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(Checked):
+    """How to read a file of labelled texts."""
+
+    text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
+    label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
+    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+    encoding: str = option(UTF8, DATA, "encoding of the data files")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        try:
+            codecs.lookup(self.encoding)
+        except LookupError:
+            raise InputError(
+                f"unknown --encoding '{self.encoding}'; try utf-8, utf-16, cp1252 or cp949"
+            ) from None
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOptions(Checked):
+    """How text becomes tokens."""
+
+    tokens: TokenKind = option("word", DATA, "what a token is")
+    vocab_size: int = option(30_000, DATA, "most tokens to know, special ones included", 3)
+    max_length: int = option(1_000, DATA, "tokens read from the start of a text", 1, 100_001)
+    keep_case: bool = option(False, DATA, "tell upper case from lower")
+    ngrams: int = option(1, DATA, "also learn vectors for runs of up to this many tokens", 1, 9)
+    ngram_count: int = option(50_000, DATA, "most such runs to know", 1)
+    vectors: str | None = option(None, DATA, "GloVe or word2vec text file to start from")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.vectors and self.tokens == "subword":
+            raise InputError("--vectors hold words, not subwords; use --tokens word or space")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions(Checked):
+    """The loop and the optimiser."""
+
+    epochs: int | None = option(None, TRAINING, "passes over the data (default: by its size)", 1)
+    batch_size: int = option(32, TRAINING, "examples in a step", 1, 65_537)
+    learning_rate: float = option(2e-3, TRAINING, "AdamW's peak rate", 0)
+    embedding_rate: float = option(3.0, TRAINING, "multiple of that rate for token vectors", 0)
+    schedule: Literal["linear", "cosine", "constant"] = option(
+        "linear", TRAINING, "how the rate falls after a short warm-up"
+    )
+    weight_decay: float = option(0.0, TRAINING, "decoupled decay of weight matrices", 0)
+    clip_norm: float = option(1.0, TRAINING, "largest global gradient norm; 0 for no limit", 0)
+    adversarial: float | None = option(
+        None,
+        TRAINING,
+        "also train on token vectors moved by this share of their norm, which takes twice as long "
+        "(default: 0.05 under 5,000 examples, else 0)",
+        0,
+        1,
+    )
+    max_steps: int | None = option(None, TRAINING, "end the run and its schedule here", 1)
+    eval_every: int | None = option(
+        None, TRAINING, "steps between validations (default: a tenth of the run)", 1
+    )
+    patience: int = option(5, TRAINING, "stop after this many validations without a gain", 1)
+    dense_updates: bool = option(False, TRAINING, "update unused embedding rows too (slower)")
+    precision: Literal["float32", "bfloat16"] = option(
+        "float32", TRAINING, "of the arithmetic; weights and the loss stay in float32"
+    )
+    threads: int | None = option(None, TRAINING, "cores to use (default: all)", 1, 1_025)
+    seed: int = option(0, TRAINING, "the same seed gives the same model", 0, 2**31)
+    out: str | None = option(None, START, "new folder for the model (default: in saved_models/)")

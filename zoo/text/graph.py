@@ -1,0 +1,170 @@
+"""The tokenizer in TensorFlow's core ops, for exports. It follows the same tables as Python's.
+
+Text travels as flat code points, or flat tokens, beside the row that each belongs to.
+"""
+
+from typing import Any
+
+import tensorflow as tf
+
+from zoo.text.ngrams import KEY_BASE
+from zoo.text.normalizer import MERGE_ROUNDS
+from zoo.text.subwords import MAX_PIECE_LENGTH, WORD_START
+from zoo.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from zoo.text.vocabulary import PAD, UNKNOWN
+from zoo.types import Tensor
+
+_CODE_POINTS = 0x110000
+
+
+class GraphTokenizer(tf.Module):
+    """[batch] strings to the padded ids of `Tokenizer.encode`, with at least one time step."""
+
+    def __init__(self, tokenizer: Tokenizer) -> None:
+        super().__init__()
+        config, characters = tokenizer.config, tokenizer.config.characters
+        self.kind, self.max_length = config.kind, config.max_length
+        self.max_characters = tokenizer.max_characters
+        self.space_pattern, self.word_pattern = tokenizer.space_pattern, tokenizer.word_pattern
+        self.ids = _table(tokenizer.ids, tf.string, UNKNOWN)
+        ngrams, self.longest_ngram = tokenizer.ngrams, config.ngrams.longest
+        self.ngrams = _table(dict(zip(ngrams.keys, ngrams.ids, strict=True)), tf.int64, UNKNOWN)
+        self.combining = _table({ord(c): n for c, n in characters.combining.items()}, tf.int64, 0)
+        pairs = {
+            ord(p[0]) * _CODE_POINTS + ord(p[1]): ord(c) for p, c in characters.pairs().items()
+        }
+        self.pairs = _table(pairs, tf.int64, 0)
+        # Row 0 stands for every character that has no expansion; -1 fills short rows.
+        rows = {ord(char): row for row, char in enumerate(characters.expansions, 1)}
+        self.expansion_rows = _table(rows, tf.int64, 0)
+        expansions = [[], *([*map(ord, parts)] for parts in characters.expansions.values())]
+        width = max(map(len, expansions))
+        self.expansions = tf.constant(
+            [[*e, *[-1] * (width - len(e))] for e in expansions], tf.int64
+        )
+
+    def __call__(self, texts: Tensor) -> Tensor:
+        count = tf.size(texts, tf.int64)
+        texts = tf.strings.substr(texts, 0, self.max_characters, unit="UTF8_CHAR")
+        decoded = tf.strings.unicode_decode(texts, "UTF-8")
+        codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), decoded.value_rowids())
+        codes = tf.cast(codes, tf.int32)
+        if self.kind == "char":
+            tokens = _encode(codes, tf.range(tf.size(codes, tf.int64) + 1))
+        else:
+            words = self._words(_encode(codes, _ragged(codes, rows, count).row_splits))
+            tokens, rows = words.values, words.value_rowids()
+        if self.kind == "subword":
+            ids, rows = self._pieces(tokens, rows)
+        else:
+            ids = self.ids.lookup(tokens)
+        ragged = _ragged(tf.cast(ids, tf.int32), rows, count)
+        lengths = tf.minimum(ragged.row_lengths(), self.max_length)
+        steps = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
+        # Position 0 is padding, and the tokens follow it.
+        positions = (1 + ragged.row_starts()[:, None] + steps) * tf.cast(
+            steps < lengths[:, None], tf.int64
+        )
+        ids = tf.gather(tf.pad(ragged.values, [[1, 0]], constant_values=PAD), positions)
+        return self._with_ngrams(ids) if self.longest_ngram > 1 else ids
+
+    def _with_ngrams(self, ids: Tensor) -> Tensor:
+        tokens = tf.cast(ids, tf.int64)
+        columns = [tokens]
+        for _ in range(1, self.longest_ngram):
+            shorter = tf.pad(columns[-1], [[0, 0], [1, 0]], constant_values=PAD)[:, :-1]
+            found = self.ngrams.lookup(shorter * KEY_BASE + tokens)
+            columns.append(found * tf.cast(tokens > PAD, tf.int64))
+        return tf.cast(tf.stack(columns, axis=-1), tf.int32)
+
+    def _normalize(self, codes: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        found = self.expansion_rows.lookup(codes)
+        expanded = tf.gather(self.expansions, found)
+        first = tf.where(found > 0, expanded[:, 0], codes)
+        expanded = tf.concat([first[:, None], expanded[:, 1:]], axis=1)
+        codes, rows = _flatten(expanded, expanded >= 0, rows)
+        codes = self._sort_marks(codes, rows)
+        for _ in range(MERGE_ROUNDS):
+            merged = self.pairs.lookup(codes * _CODE_POINTS + _next(codes))
+            merged *= tf.cast(tf.equal(rows, _next(rows)), tf.int64)
+            merged *= tf.cast(_previous(merged) <= 0, tf.int64)
+            kept = tf.where(_previous(merged) <= 0)[:, 0]
+            codes = tf.gather(tf.where(merged > 0, merged, codes), kept)
+            rows = tf.gather(rows, kept)
+        return codes, rows
+
+    def _sort_marks(self, codes: Tensor, rows: Tensor) -> Tensor:
+        classes = self.combining.lookup(codes)
+        runs = tf.cumsum(tf.cast(tf.equal(classes, 0), tf.int64)) + rows
+        places = tf.where(classes > 0)[:, 0]
+        # top_k keeps equal keys in their order.
+        keys = tf.gather(runs * 256 + classes, places)
+        order = tf.math.top_k(-keys, tf.size(keys)).indices
+        marks = tf.gather(codes, tf.gather(places, order))
+        return tf.tensor_scatter_nd_update(codes, places[:, None], marks)
+
+    def _words(self, texts: Tensor) -> Tensor:
+        texts = tf.strings.regex_replace(texts, self.space_pattern, " ")
+        texts = tf.strings.regex_replace(texts, self.word_pattern, r"\0 ")
+        texts = tf.strings.regex_replace(texts, f"[^ ]{{{MAX_WORD_LENGTH}}}", r"\0 ")
+        return tf.strings.split(texts)
+
+    def _pieces(self, words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+        """`subwords.cut`, taking one piece from every distinct word at a time."""
+        distinct, which = tf.unique(words)
+        longest_first = list(range(MAX_PIECE_LENGTH, 0, -1))
+
+        def take_piece(rests: Tensor, taken: Tensor) -> tuple[Tensor, Tensor]:
+            prefixes = [tf.strings.substr(rests, 0, n, unit="UTF8_CHAR") for n in longest_first]
+            ids = self.ids.lookup(tf.stack(prefixes, axis=1))
+            known = tf.cast(ids > UNKNOWN, tf.int32) * tf.constant(longest_first)
+            length = tf.maximum(tf.reduce_max(known, axis=1), 1)
+            piece = tf.reduce_sum(
+                ids * tf.one_hot(MAX_PIECE_LENGTH - length, MAX_PIECE_LENGTH, dtype=tf.int64),
+                axis=1,
+            )
+            left = tf.strings.length(rests, unit="UTF8_CHAR")
+            start = tf.minimum(length, left)
+            rests = tf.strings.substr(rests, start, left - start, unit="UTF8_CHAR")
+            piece *= tf.cast(left > 0, tf.int64)
+            return rests, tf.concat([taken, piece[:, None]], axis=1)
+
+        _, taken = tf.while_loop(
+            lambda rests, _: tf.reduce_any(tf.not_equal(rests, "")),
+            take_piece,
+            (tf.strings.join([WORD_START, distinct]), tf.zeros([tf.size(distinct), 1], tf.int64)),
+            shape_invariants=(tf.TensorShape([None]), tf.TensorShape([None, None])),
+        )
+        pieces = tf.gather(taken, which)
+        return _flatten(pieces, pieces > PAD, rows)
+
+
+def _table(mapping: dict[Any, int], key_type: Any, default: int) -> Any:
+    keys = tf.constant(list(mapping), key_type)
+    values = tf.constant(list(mapping.values()), tf.int64)
+    return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
+
+
+def _flatten(values: Tensor, present: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """The `present` entries of [n, width] values in reading order, and the row of each."""
+    places = tf.where(present)
+    return tf.gather_nd(values, places), tf.gather(rows, places[:, 0])
+
+
+def _ragged(values: Tensor, rows: Tensor, count: Tensor) -> Tensor:
+    splits = tf.searchsorted(rows, tf.range(count + 1), out_type=tf.int64)
+    return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+
+
+def _encode(codes: Tensor, splits: Tensor) -> Tensor:
+    return tf.raw_ops.UnicodeEncode(
+        input_values=codes, input_splits=splits, output_encoding="UTF-8"
+    )
+
+
+def _next(values: Tensor) -> Tensor:
+    return tf.pad(values, [[0, 1]], constant_values=-1)[1:]
+
+
+def _previous(values: Tensor) -> Tensor:
+    return tf.pad(values, [[1, 0]], constant_values=-1)[:-1]

@@ -1,0 +1,123 @@
+"""Text to tokens and ids in Python. `text.graph` does the same in TensorFlow ops."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from itertools import chain, islice
+
+import numpy as np
+
+from zoo.text import subwords
+from zoo.text.characters import Characters, character_class, from_unicodedata
+from zoo.text.ngrams import NGramConfig, NGrams, learn_ngrams
+from zoo.text.normalizer import Normalizer
+from zoo.text.vocabulary import SPECIAL_COUNT, UNKNOWN, most_frequent
+from zoo.types import Ids, TokenKind
+
+MAX_WORD_LENGTH = 64
+"""A longer run of letters is read as several words."""
+
+_CHARACTERS_PER_TOKEN = 32
+_CACHED_CHUNKS = 2**16
+
+
+@dataclass(frozen=True)
+class TokenizerConfig:
+    """Everything that decides a text's ids: the contents of tokenizer.json."""
+
+    kind: TokenKind
+    max_length: int
+    vocabulary: list[str]
+    """The tokens with a spelling. The first has the id `SPECIAL_COUNT`."""
+    ngrams: NGramConfig
+    """Their ids follow the vocabulary's."""
+    characters: Characters
+
+
+class Tokenizer:
+    """Reads the first `max_length` tokens of a text, from at most `max_characters` characters."""
+
+    def __init__(self, config: TokenizerConfig) -> None:
+        self.config = config
+        self.max_characters = config.max_length * _CHARACTERS_PER_TOKEN
+        self._token_count = len(config.vocabulary) + SPECIAL_COUNT
+        self.size = self._token_count + len(config.ngrams.pairs)
+        self.ngrams = NGrams(config.ngrams, first_id=self._token_count)
+        self.step_shape = (config.ngrams.longest,) if config.ngrams.longest > 1 else ()
+        self.ids = {token: id_ for id_, token in enumerate(config.vocabulary, SPECIAL_COUNT)}
+        self.normalize = Normalizer(config.characters)
+        characters = config.characters
+        letter = character_class(characters.letters + characters.marks)
+        word = f"{letter}+(?:['’]{letter}+)*|[^ ]{character_class(characters.marks)}*"
+        self.space_pattern = character_class(characters.spaces)
+        self.word_pattern = "[^ ]+" if config.kind == "space" else word
+        self._space, self._word = re.compile(self.space_pattern), re.compile(self.word_pattern)
+        # No rule looks across a space, so what lies between two is worked out only once.
+        self._cached_ids = lru_cache(_CACHED_CHUNKS)(self._chunk_ids)
+
+    @classmethod
+    def learn(
+        cls,
+        texts: Iterable[str],
+        kind: TokenKind,
+        vocab_size: int,
+        max_length: int,
+        keep_case: bool = False,
+    ) -> "Tokenizer":
+        """A tokenizer with at most `vocab_size` ids, the special ones included."""
+        characters = from_unicodedata(not keep_case, split_unspaced=kind != "subword")
+        blank = cls(TokenizerConfig(kind, max_length, [], NGramConfig(1, []), characters))
+        counts: Counter[str] = Counter()
+        for chunk, count in Counter(chain.from_iterable(map(blank._chunks, texts))).items():
+            for word in blank._words(chunk):
+                counts[word] += count
+        choose = subwords.learn_pieces if kind == "subword" else most_frequent
+        return blank.extended(choose(counts, vocab_size - SPECIAL_COUNT))
+
+    def extended(self, tokens: Iterable[str]) -> "Tokenizer":
+        """A copy with more tokens at the end of its vocabulary."""
+        return Tokenizer(replace(self.config, vocabulary=[*self.config.vocabulary, *tokens]))
+
+    def with_ngrams(self, texts: Iterable[str], longest: int, count: int) -> "Tokenizer":
+        """A copy that also knows the frequent n-grams of `texts`. Extend the vocabulary first."""
+        sequences = list(map(self._token_ids, texts))
+        ngrams = learn_ngrams(sequences, longest, count, first_id=self._token_count)
+        return Tokenizer(replace(self.config, ngrams=ngrams))
+
+    def tokens(self, text: str) -> list[str]:
+        """The spelling of each token that the model reads, known or not."""
+        tokens = chain.from_iterable(map(self._chunk_tokens, self._chunks(text)))
+        return list(islice(tokens, self.config.max_length))
+
+    def encode(self, text: str) -> Ids:
+        """[length] ids; with n-grams, [length, longest]."""
+        ids = self._token_ids(text)
+        return self.ngrams(ids) if self.step_shape else ids
+
+    def _token_ids(self, text: str) -> Ids:
+        ids = chain.from_iterable(map(self._cached_ids, self._chunks(text)))
+        return np.fromiter(islice(ids, self.config.max_length), np.int32)
+
+    def _chunks(self, text: str) -> Sequence[str]:
+        text = text[: self.max_characters]
+        return self.normalize(text) if self.config.kind == "char" else text.split(" ")
+
+    def _words(self, chunk: str) -> list[str]:
+        if self.config.kind == "char":
+            return [chunk]
+        return [
+            word[start : start + MAX_WORD_LENGTH]
+            for word in self._word.findall(self._space.sub(" ", self.normalize(chunk)))
+            for start in range(0, len(word), MAX_WORD_LENGTH)
+        ]
+
+    def _chunk_tokens(self, chunk: str) -> list[str]:
+        words = self._words(chunk)
+        if self.config.kind != "subword":
+            return words
+        return [piece for word in words for piece in subwords.cut(word, self.ids)]
+
+    def _chunk_ids(self, chunk: str) -> list[int]:
+        return [self.ids.get(token, UNKNOWN) for token in self._chunk_tokens(chunk)]
