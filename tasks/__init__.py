@@ -1,0 +1,1 @@
+"""Training commands, one for each task."""

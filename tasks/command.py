@@ -1,0 +1,108 @@
+"""The command line of a task: flags over a recipe over defaults, and the closing summary."""
+
+import json
+import shlex
+import time
+import tomllib
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
+
+from zoo.cli import Parser, add_import_flag, import_modules, run_command
+from zoo.console import figures
+from zoo.data.files import read_text
+from zoo.errors import InputError
+from zoo.options import RUN, Checked
+from zoo.parsing import parse_fields
+from zoo.types import Metrics
+
+if TYPE_CHECKING:
+    from zoo.heads.predictor import Predictor
+
+Model = TypeVar("Model", bound="Predictor")
+TaskOptions = TypeVar("TaskOptions", bound=Checked)
+
+
+@dataclass(frozen=True)
+class Result(Generic[Model]):
+    """A finished run: the model as loaded from its folder, and its figures."""
+
+    model: Model
+    folder: Path
+    examples: dict[str, int]
+    valid: Metrics
+    test: Metrics
+
+
+def main(
+    task: str, options: type[TaskOptions], train: Callable[[TaskOptions], Result[Any]], sample: str
+) -> None:
+    """Runs `python -m tasks.TASK`. `sample` is the text in the command that it suggests next."""
+
+    def command() -> None:
+        started = time.perf_counter()
+        parser = Parser(
+            prog=f"python -m tasks.{task}", usage="%(prog)s [options]", description=options.__doc__
+        )
+        group = parser.add_options(options)[RUN]
+        group.add_argument(
+            "--recipe", type=Path, metavar="FILE.toml", help="options; flags override it"
+        )
+        group.add_argument("--json", action="store_true", help="print the result as one object")
+        add_import_flag(group)
+        flags = vars(parser.parse_args())
+        recipe, as_json, modules = (flags.pop(name) for name in ("recipe", "json", "modules"))
+        import_modules(modules)
+        result = train(options(**(read_recipe(recipe, options) if recipe else {}) | flags))
+        seconds = time.perf_counter() - started
+        print(_as_json(result, seconds) if as_json else _summary(result, seconds, modules, sample))
+
+    run_command(command)
+
+
+def read_recipe(path: Path, options: type[Checked]) -> dict[str, Any]:
+    """The options in a TOML file, whose keys are flags without their leading dashes."""
+    try:
+        values = tomllib.loads(read_text(path))
+    except tomllib.TOMLDecodeError as error:
+        raise InputError(
+            f"{path} is not valid TOML ({error}); write lines like units = 64"
+        ) from None
+    try:
+        # An option that takes a path, or from Python something more, takes only a path here.
+        types = {
+            spec.name: str if str in get_args(spec.type) else spec.type for spec in fields(options)
+        }
+        return parse_fields(types, {key.replace("-", "_"): value for key, value in values.items()})
+    except InputError as error:
+        raise InputError(f"{path}: {error}; --help lists the options") from None
+
+
+def _as_json(result: Result[Any], seconds: float) -> str:
+    return json.dumps(
+        {
+            "task": result.model.task,
+            "model": str(result.folder),
+            "parameters": result.model.keras_model.count_params(),
+            "seconds": round(seconds, 1),
+            "examples": result.examples,
+            "valid": result.valid,
+            "test": result.test,
+        }
+    )
+
+
+def _summary(result: Result[Any], seconds: float, modules: list[str], sample: str) -> str:
+    model = shlex.join([str(result.folder), *(f"--import={module}" for module in modules)])
+    return "\n".join(
+        [
+            f"\nSaved {result.folder} after {seconds:.0f} s.",
+            f"  valid  {figures(result.valid)}",
+            *([f"  test   {figures(result.test)}"] if result.test else []),
+            "\nNext:",
+            f"  python -m zoo predict {model} {shlex.quote(sample)}",
+            f"  python -m zoo evaluate {model} --test FILE",
+            f"  python -m zoo export {model} exported/{result.model.task}",
+        ]
+    )

@@ -1,0 +1,111 @@
+"""python -m tasks.sentiment: train a text classifier."""
+
+from collections import Counter
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, cast
+
+import zoo
+from tasks.command import Result, main
+from zoo.console import say
+from zoo.data.labelled import Labelled, Source, read_labelled
+from zoo.data.labels import label_ids
+from zoo.data.reviews import imdb_reviews
+from zoo.options import (
+    DATA,
+    MODEL,
+    START,
+    EncoderOptions,
+    TableOptions,
+    TextOptions,
+    TrainingOptions,
+    option,
+)
+from zoo.serving import folder
+from zoo.serving.card import model_card
+from zoo.training import run
+from zoo.types import PoolingKind
+
+if TYPE_CHECKING:
+    from zoo.heads.sentiment.predictor import Classifier
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TrainingOptions, TextOptions, TableOptions, EncoderOptions):
+    """Train a recurrent text classifier, with any number of classes, and save it."""
+
+    train: Source | None = option(
+        None, START, "CSV, TSV, JSON Lines, or a folder for each class (default: IMDB reviews)"
+    )
+    valid: Source | None = option(None, DATA, "texts that choose the weights (default: held out)")
+    test: Source | None = option(None, DATA, "texts to score the finished model on")
+    valid_share: float = option(0.1, DATA, "share of each class held out without --valid", 0, 1)
+    pooling: PoolingKind = option("max", MODEL, "how a text's steps become one vector")
+
+
+def train(options: Options) -> "Result[Classifier]":
+    """Trains and saves a classifier. `train`, `valid` and `test` may be (text, label) pairs."""
+    with folder.claimed(options.out, f"sentiment-{run.model_name(options)}") as out:
+        labels, splits = _read(options)
+        tokenizer, vectors = run.learn_tokenizer(splits["train"].texts, options)
+        encoder = run.sized_for(vectors, options)
+        _describe(labels, splits)
+        dtype = run.start(encoder, options)
+
+        from zoo.heads.sentiment.objective import Classification
+        from zoo.heads.sentiment.predictor import Classifier, Head
+
+        model = Classifier(tokenizer, encoder, Head(labels, options.pooling), dtype)
+        run.adopt_vectors(model, vectors)
+        objective = Classification(model, splits["train"], splits["valid"], options.batch_size)
+        run.describe(model, objective.sequences, objective.valid_sequences)
+        run.train_with_history(
+            objective, _for_size(options, len(splits["train"])), out / folder.HISTORY
+        )
+        folder.save(model, out)
+
+    # The figures are those of the model that users will load, in float32.
+    model = cast("Classifier", zoo.load(out))
+    metrics = {name: model.measure(data) for name, data in splits.items() if name != "train"}
+    card = model_card(
+        model.task, model.keras_model.count_params(), splits["train"].origin, options, metrics
+    )
+    (out / folder.CARD).write_text(card, "utf-8")
+    examples = {"train": 0, "valid": 0, "test": 0} | {
+        name: len(data) for name, data in splits.items()
+    }
+    return Result(model, out, examples, metrics["valid"], metrics.get("test", {}))
+
+
+def _for_size(options: Options, examples: int) -> Options:
+    """Adversarial training gains most on few examples, where its time matters least."""
+    if options.adversarial is not None or examples >= 5_000:
+        return options
+    return replace(options, adversarial=0.05)
+
+
+def _read(options: Options) -> tuple[list[str], dict[str, Labelled]]:
+    """The classes, and the examples of each split that there is."""
+    train = imdb_reviews() if options.train is None else read_labelled(options.train, options)
+    labels = train.classes()
+    if options.valid is None:
+        train, valid = train.hold_out(options.valid_share, options.seed)
+    else:
+        valid = read_labelled(options.valid, options, labels)
+    splits = {"train": train, "valid": valid}
+    if options.test is not None:
+        splits["test"] = read_labelled(options.test, options, labels)
+    return labels, splits
+
+
+def _describe(labels: list[str], splits: dict[str, Labelled]) -> None:
+    for name, data in splits.items():
+        unseen = sum(label_ids(data.labels, labels) < 0)
+        note = f"; {unseen:,} have a label that training lacks" if unseen else ""
+        say(f"{name:<7} {len(data):,} texts: {data.origin}{note}")
+    counts = Counter(label_ids(splits["train"].labels, labels).tolist())
+    shown = ", ".join(f"{label} ({counts[id_]:,})" for id_, label in enumerate(labels[:12]))
+    say(f"classes {shown}" + (f" and {len(labels) - 12:,} more" if len(labels) > 12 else ""))
+
+
+if __name__ == "__main__":
+    main("sentiment", Options, train, sample="not bad at all")

@@ -1,0 +1,52 @@
+import math
+
+import pytest
+
+from tests.support import assert_close
+from tests.training.test_step import objective_of
+from zoo import InputError
+from zoo.options import TrainingOptions
+from zoo.training.loop import fit
+
+pytestmark = pytest.mark.backends
+
+
+def run(scores, **options):
+    """Trains with scripted validations, and returns the weights that each one saw."""
+    objective, seen, history = objective_of(), [], []
+
+    def validate():
+        seen.append(objective.model.get_weights())
+        if isinstance(score := scores[len(seen) - 1], BaseException):
+            raise score
+        return {"loss": 1 - score, "accuracy": score, "macro_f1": score}
+
+    objective.validate = validate
+    best = fit(objective, TrainingOptions(eval_every=2, **options), history.append)
+    return best, history, seen, objective.model.get_weights()
+
+
+def test_stops_early_and_keeps_the_best_weights():
+    best, history, seen, final = run([0.1, 0.5, 0.4, 0.7, 0.6, 0.6, 0.9], epochs=50, patience=2)
+    assert [moment.step for moment in history] == [2, 4, 6, 8, 10, 12]
+    assert best.step == 8
+    assert_close(final, seen[3], 0)
+    assert (final[1] != seen[-1][1]).any()
+
+
+def test_the_last_step_is_validated():
+    best, history, _, _ = run([0.1, 0.2, 0.3], epochs=50, max_steps=5)
+    assert [moment.step for moment in history] == [2, 4, 5]
+    assert best is history[-1]
+
+
+@pytest.mark.parametrize("trouble", [math.nan, KeyboardInterrupt()])
+def test_divergence_and_ctrl_c_keep_the_best_weights(trouble):
+    best, _, seen, final = run([0.5, trouble], epochs=50)
+    assert best.step == 2
+    assert_close(final, seen[0], 0)
+
+
+def test_divergence_before_any_validation_says_what_to_change():
+    with pytest.raises(InputError, match="lower --learning-rate"):
+        run([math.nan], epochs=50)

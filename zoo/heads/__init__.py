@@ -1,0 +1,4 @@
+"""One folder for each task, on a shared encoder."""
+
+PREDICTORS = {"sentiment": "zoo.heads.sentiment.predictor:Classifier"}
+"""The class that opens each task's saved models. Named, so that only the one in use is imported."""

@@ -1,0 +1,55 @@
+"""The encoder that every head is built on."""
+
+from typing import NamedTuple
+
+import keras
+
+from zoo.cells import registry
+from zoo.layers import Embedding, Stacked
+from zoo.options import EncoderOptions
+from zoo.types import Tensor
+
+
+class Encoded(NamedTuple):
+    """outputs: [batch, time, width]. mask: [batch, time]. state: the stack's final state."""
+
+    outputs: Tensor
+    mask: Tensor
+    state: list[Tensor]
+
+
+class Encoder:
+    """An embedding under a recurrent stack, to be called on the inputs of a functional model."""
+
+    def __init__(self, options: EncoderOptions, vocab_size: int, dtype: str) -> None:
+        size = options.embedding_size or options.units
+        self.embedding = Embedding(
+            vocab_size, size, options.token_dropout, name="embedding", dtype=dtype
+        )
+        cell = registry.find(options.cell).load()
+        self.stack = Stacked(
+            cell(options.units, layer_norm=options.layer_norm, **options.cell_arguments()),
+            options.layers,
+            bidirectional=options.bidirectional,
+            skip=options.skip,
+            dropout=options.dropout,
+            weight_drop=options.weight_drop,
+            zoneout=options.zoneout,
+            return_state=True,
+            name="encoder",
+            dtype=dtype,
+        )
+
+    def __call__(self, ids: Tensor) -> Encoded:
+        """ids: [batch, time] or [batch, time, n-grams], padded with zeros."""
+        mask = self.embedding.compute_mask(ids)
+        outputs, state = self.stack(self.embedding(ids), mask=mask)
+        return Encoded(outputs, mask, state)
+
+    def parts(self) -> dict[str, keras.layers.Layer]:
+        """The layers that hold weights, under the names that the model folder gives them."""
+        return {
+            "embedding": self.embedding,
+            **{f"cell_{index}": cell for index, cell in enumerate(self.stack.cells)},
+            **{f"skip_{index}": skip for index, skip in enumerate(self.stack.skips)},
+        }

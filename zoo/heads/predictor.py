@@ -1,0 +1,97 @@
+"""What every trained model offers, whatever its task."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, ClassVar
+
+import keras
+import numpy as np
+
+from zoo import runtime
+from zoo.data.batching import inference_batches, pad
+from zoo.heads.encoder import Encoder
+from zoo.options import EncoderOptions
+from zoo.text.tokenizer import Tokenizer
+from zoo.types import Floats, Ids, Metrics, Tensor, Tree
+
+
+class Predictor(ABC):
+    """A network with its tokenizer: raw text in, typed results out."""
+
+    task: ClassVar[str]
+    head_type: ClassVar[Any]
+    """The dataclass of the task's own settings, as config.json stores them under "head"."""
+
+    keras_model: keras.Model
+    """The network on [batch, time] token ids."""
+    vector_model: keras.Model
+    """Its part that gives one vector for each row of ids."""
+
+    def __init__(
+        self, tokenizer: Tokenizer, options: EncoderOptions, head: Any, dtype: str = "float32"
+    ) -> None:
+        self.tokenizer, self.options, self.head = tokenizer, options, head
+        self.encoder = Encoder(options, tokenizer.size, dtype)
+
+    @abstractmethod
+    def predict(self, texts: Iterable[str]) -> list[Any]:
+        """One result for each text: a dataclass whose `str` is what `zoo predict` prints."""
+
+    @abstractmethod
+    def evaluate(self, source: Any, options: Any = None) -> tuple[int, Metrics]:
+        """The number of examples in a file, a folder or memory, and the model's figures on them."""
+
+    @abstractmethod
+    def serve(self, ids: Tensor) -> dict[str, Tensor]:
+        """The export's outputs for [batch, time] ids, in TensorFlow, each with the batch first."""
+
+    @abstractmethod
+    def head_parts(self) -> dict[str, keras.layers.Layer]:
+        """Like `Encoder.parts`, for the layers above the encoder."""
+
+    def embed(self, texts: Iterable[str]) -> Floats:
+        """[texts, width]: the encoder's summary of each text."""
+        return self._embed(self.encode(texts))
+
+    def encode(self, texts: Iterable[str]) -> list[Ids]:
+        """The token ids of each text. A lone string is one text."""
+        encoded = []
+        for text in [texts] if isinstance(texts, str) else texts:
+            if not isinstance(text, str):
+                raise TypeError(f"text {len(encoded)} is a {type(text).__name__}, not a str")
+            encoded.append(self.tokenizer.encode(text))
+        return encoded
+
+    def named_weights(self) -> dict[str, keras.Variable]:
+        """Every weight, under a name that no change of class or attribute names affects."""
+        parts = self.encoder.parts() | self.head_parts()
+        return {f"{name}/{w.name}": w for name, layer in parts.items() for w in layer.weights}
+
+    @cached_property
+    def _embed(self) -> Callable[[Sequence[Ids]], Floats]:
+        return batched(self.vector_model)
+
+
+def batched(model: keras.Model) -> Callable[[Sequence[Ids]], Floats]:
+    """A model of [batch, time] ids as a function of any number of sequences of any lengths.
+
+    It is traced once, where `Model.predict` would spend tens of milliseconds on every call.
+    """
+    backend = runtime.backend()
+
+    def forward(batch: Tree) -> Tensor:
+        return keras.ops.cast(model(batch["ids"], training=False), "float32")
+
+    run = backend.traced(forward, {"ids": model.input}, model.variables)
+    width = model.output.shape[-1]
+
+    def apply(sequences: Sequence[Ids]) -> Floats:
+        outputs = np.empty((len(sequences), width), np.float32)
+        for indices in inference_batches([len(ids) for ids in sequences]):
+            rows = [sequences[index] for index in indices]
+            ids = pad(rows, backend.padded_size(len(rows)), backend.padded_size(len(rows[0])))
+            outputs[indices] = np.asarray(run({"ids": ids}))[: len(rows)]
+        return outputs
+
+    return apply

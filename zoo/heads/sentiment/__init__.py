@@ -1,0 +1,1 @@
+"""Text classification: an encoder, masked pooling and a softmax."""

@@ -1,0 +1,94 @@
+"""The classifier: its network, its answers and its export."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import keras
+import numpy as np
+
+from zoo.data.labelled import Labelled, Source, read_labelled
+from zoo.data.labels import label_ids
+from zoo.heads.predictor import Predictor, batched
+from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
+from zoo.layers import Pooling
+from zoo.options import EncoderOptions, TableOptions
+from zoo.text.tokenizer import Tokenizer
+from zoo.types import Floats, Ids, Metrics, PoolingKind, Tensor
+
+
+@dataclass(frozen=True)
+class Head:
+    """The classes in the order of the logits, and how a text's steps become one vector."""
+
+    labels: list[str]
+    pooling: PoolingKind
+
+
+@dataclass(frozen=True)
+class Sentiment:
+    """The most probable label of a text, and the probability of each."""
+
+    label: str
+    probabilities: dict[str, float]
+
+    def __str__(self) -> str:
+        return self.label
+
+
+class Classifier(Predictor):
+    """Gives a text one label. Its `keras_model` gives [batch, classes] logits."""
+
+    task = "sentiment"
+    head_type = Head
+
+    def __init__(
+        self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
+    ) -> None:
+        super().__init__(tokenizer, options, head, dtype)
+        self.labels = head.labels
+        self._pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
+        self.output = keras.layers.Dense(len(head.labels), name="logits", dtype="float32")
+        ids = keras.Input((None, *tokenizer.step_shape), dtype="int32", name="ids")
+        outputs, mask, state = self.encoder(ids)
+        last = keras.ops.concatenate(self.encoder.stack.final_outputs(state), axis=-1)
+        vectors = self._pooling(outputs, mask=mask, last=last)
+        logits = self.output(keras.layers.Dropout(options.dropout, dtype=dtype)(vectors))
+        self.keras_model = keras.Model(ids, logits, name=self.task)
+        self.vector_model = keras.Model(ids, vectors)
+
+    @cached_property
+    def logits(self) -> Callable[[Sequence[Ids]], Floats]:
+        """Encoded texts to [texts, classes] logits."""
+        return batched(self.keras_model)
+
+    def predict(self, texts: Iterable[str]) -> list[Sentiment]:
+        logits = self.logits(self.encode(texts))
+        return [
+            Sentiment(self.labels[best], dict(zip(self.labels, row, strict=True)))
+            for best, row in zip(
+                logits.argmax(1), np.exp(log_softmax(logits)).tolist(), strict=True
+            )
+        ]
+
+    def evaluate(self, source: Source, options: TableOptions | None = None) -> tuple[int, Metrics]:
+        examples = read_labelled(source, options or TableOptions(), self.labels)
+        return len(examples), self.measure(examples)
+
+    def measure(self, examples: Labelled) -> Metrics:
+        """Loss, accuracy and macro-F1."""
+        logits = self.logits(self.encode(examples.texts))
+        return classification_metrics(logits, label_ids(examples.labels, self.labels))
+
+    def serve(self, ids: Tensor) -> dict[str, Tensor]:
+        import tensorflow as tf
+
+        logits, labels = self.keras_model(ids, training=False), tf.constant(self.labels)
+        return {
+            "label": tf.gather(labels, tf.argmax(logits, axis=1)),
+            "probabilities": tf.nn.softmax(logits),
+            "labels": tf.tile(labels[None], [tf.shape(ids)[0], 1]),
+        }
+
+    def head_parts(self) -> dict[str, keras.layers.Layer]:
+        return {"pooling": self._pooling, "output": self.output}

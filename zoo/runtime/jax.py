@@ -1,0 +1,85 @@
+"""JAX compiles models for fixed shapes. The contracts here are those of `runtime.tensorflow`."""
+
+import os
+from collections.abc import Callable, Sequence
+
+import jax
+import keras
+
+from zoo.text.vocabulary import PAD
+from zoo.types import Tensor, Tree
+
+GPU_INSTALL = f'pip install "jax[cuda12]=={jax.__version__}"'
+LOOP = "XLA loop"
+
+
+def device() -> str:
+    return jax.default_backend().upper()
+
+
+def set_threads(cores: int, per_product: int) -> None:
+    """XLA has one pool, which it sizes by this variable when it first runs."""
+    os.environ["PJRT_NPROC"] = str(cores)
+
+
+def padded_size(size: int) -> int:
+    """The next of 1, 8, 12, 16, 24, 32, 48, …: every new shape costs a compilation."""
+    if size <= 1:
+        return 1
+    power = max(1 << (size - 1).bit_length(), 8)
+    return power * 3 // 4 if power > 8 and size <= power * 3 // 4 else power
+
+
+def traced(
+    function: Callable[[Tree], Tree],
+    shapes: dict[str, keras.KerasTensor],
+    variables: Sequence[keras.Variable],
+    assigns: bool = False,
+) -> Callable[[Tree], Tree]:
+    def pure(values: list[Tensor], arrays: Tree) -> tuple[Tree, list[Tensor]]:
+        with keras.StatelessScope(list(zip(variables, values, strict=True))):
+            return function(arrays), [variable.value for variable in variables if assigns]
+
+    compiled = jax.jit(pure, donate_argnums=(0,) if assigns else ())
+
+    def run(arrays: Tree) -> Tree:
+        result, values = compiled([variable.value for variable in variables], arrays)
+        for variable, value in zip(variables, values, strict=False):
+            variable.assign(value)
+        return result
+
+    return run
+
+
+def loss_and_gradients(
+    loss: Callable[[Tree], Tensor],
+    model: keras.Model,
+    weights: Sequence[keras.Variable],
+    tensors: Tree,
+) -> tuple[Tensor, list[Tensor], Tree]:
+    current = [(variable, variable.value) for variable in model.variables]
+    seeds = model.non_trainable_variables
+
+    def pure(values: list[Tensor], tensors: Tree) -> tuple[Tensor, list[Tensor]]:
+        with keras.StatelessScope([*current, *zip(weights, values, strict=True)]):
+            return loss(tensors), [seed.value for seed in seeds]
+
+    differentiate = jax.value_and_grad(pure, argnums=(0, 1), has_aux=True)
+    (value, advanced), gradients = differentiate([weight.value for weight in weights], tensors)
+    for seed, state in zip(seeds, advanced, strict=True):
+        seed.assign(state)
+    return value, *gradients
+
+
+def distinct(ids: Tensor, vocab_size: int) -> tuple[Tensor, Tensor]:
+    # The count must be fixed. The filler is the padding row, whose gradient is zero.
+    size = min(ids.size, vocab_size)
+    return jax.numpy.unique(ids, return_inverse=True, size=size, fill_value=PAD)
+
+
+def read_rows(variable: keras.Variable, ids: Tensor) -> Tensor:
+    return variable.value[ids]
+
+
+def write_rows(variable: keras.Variable, ids: Tensor, rows: Tensor) -> None:
+    variable.assign(variable.value.at[ids].set(rows))

@@ -1,0 +1,76 @@
+"""TensorFlow runs models as graphs with free dimensions, so that no new length costs a pause."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Any
+
+import keras
+import tensorflow as tf
+
+from zoo.types import Tensor, Tree
+
+GPU_INSTALL = f'pip install "tensorflow[and-cuda]=={tf.__version__}"'
+LOOP = "graph loop"
+
+
+def device() -> str:
+    """CPU or GPU."""
+    return "GPU" if tf.config.list_logical_devices("GPU") else "CPU"
+
+
+def set_threads(cores: int, per_product: int) -> None:
+    """Has no effect in a program that has already run TensorFlow, which then forbids it."""
+    with suppress(RuntimeError):
+        tf.config.threading.set_intra_op_parallelism_threads(per_product)
+        tf.config.threading.set_inter_op_parallelism_threads(cores)
+
+
+def padded_size(size: int) -> int:
+    """The size to which a free axis is padded."""
+    return max(size, 1)
+
+
+def traced(
+    function: Callable[[Tree], Tree],
+    shapes: dict[str, keras.KerasTensor],
+    variables: Sequence[keras.Variable],
+    assigns: bool = False,
+) -> Callable[[Tree], Tree]:
+    """`function`, traced once for a dict of NumPy arrays of these `shapes`.
+
+    It may read `variables`, and with `assigns` change them.
+    """
+    specs = {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in shapes.items()}
+    graph = tf.function(function, autograph=False, jit_compile=False).get_concrete_function(specs)
+    return lambda arrays: graph({name: tf.constant(array) for name, array in arrays.items()})
+
+
+def loss_and_gradients(
+    loss: Callable[[Tree], Tensor],
+    model: keras.Model,
+    weights: Sequence[keras.Variable],
+    tensors: Tree,
+) -> tuple[Tensor, list[Tensor], Tree]:
+    """`loss(tensors)`, and its dense gradients for the model's `weights` and for `tensors`."""
+    sources: Any = ([weight.value for weight in weights], tensors)
+    with tf.GradientTape() as tape:
+        tape.watch(tensors)
+        value = loss(tensors)
+    gradients = tape.gradient(value, sources, unconnected_gradients="zero")
+    return value, *tf.nest.map_structure(tf.convert_to_tensor, gradients)
+
+
+def distinct(ids: Tensor, vocab_size: int) -> tuple[Tensor, Tensor]:
+    """[rows] distinct ids, and the place of each of `ids` among them."""
+    values, places = tf.unique(tf.reshape(ids, [-1]))
+    return values, tf.reshape(places, tf.shape(ids))
+
+
+def read_rows(variable: keras.Variable, ids: Tensor) -> Tensor:
+    """Some rows of a variable, without a copy of the others."""
+    return tf.gather(variable.value, ids)
+
+
+def write_rows(variable: keras.Variable, ids: Tensor, rows: Tensor) -> None:
+    """Overwrites some rows of a variable in place."""
+    variable.value.scatter_update(tf.IndexedSlices(rows, ids))

@@ -1,0 +1,85 @@
+"""AdamW with global-norm clipping, and its learning-rate schedules."""
+
+import math
+from collections.abc import Sequence
+
+import keras
+from keras import ops
+
+from zoo import runtime
+from zoo.options import TrainingOptions
+from zoo.types import Tensor
+
+_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
+_WARM_UP_SHARE = 0.05
+
+Slots = tuple[Tensor, Tensor, Tensor]
+"""A weight, and the running means of its gradient and of the gradient's square."""
+
+
+def learning_rate(options: TrainingOptions, step: int, steps: int) -> float:
+    """The rate of step 1 to `steps`: a linear rise to the peak, then the schedule."""
+    warm_up = math.ceil(_WARM_UP_SHARE * steps)
+    if step <= warm_up:
+        return options.learning_rate * step / warm_up
+    done = (step - warm_up) / (steps - warm_up + 1)
+    shares = {"linear": 1 - done, "cosine": (1 + math.cos(math.pi * done)) / 2, "constant": 1.0}
+    return options.learning_rate * shares[options.schedule]
+
+
+class AdamW:
+    """Updates `dense` weights whole, and of `tables` only the rows that were used."""
+
+    def __init__(
+        self,
+        dense: Sequence[keras.Variable],
+        tables: Sequence[keras.Variable],
+        options: TrainingOptions,
+    ) -> None:
+        self._backend, self._options = runtime.backend(), options
+        self._dense, self._tables = (
+            [(weight, _zeros(weight.shape), _zeros(weight.shape)) for weight in weights]
+            for weights in (dense, tables)
+        )
+        self._steps = _zeros(())
+        moments = [moment for slots in self._dense + self._tables for moment in slots[1:]]
+        self.variables = [self._steps, *moments]
+
+    def apply(
+        self, rate: Tensor, gradients: Sequence[Tensor], rows: Sequence[tuple[Tensor, Tensor]]
+    ) -> Tensor:
+        """Takes one step, and returns the global norm of the gradient before clipping.
+
+        `rows` has, for each table, [rows] distinct ids and the [rows, size] gradient at those ids.
+        """
+        norm = ops.sqrt(sum(ops.sum(ops.square(g)) for g in (*gradients, *(g for _, g in rows))))
+        limit = self._options.clip_norm
+        scale = limit / ops.maximum(norm, limit) if limit else ops.ones(())
+        steps = self._steps + 1
+        self._steps.assign(steps)
+        debiasing = ops.sqrt(1 - _SQUARE_DECAY**steps) / (1 - _MEAN_DECAY**steps)
+        decay = self._options.weight_decay
+
+        def update(slots: Sequence[Tensor], gradient: Tensor, rate: Tensor) -> Slots:
+            # Scalars are multiplied first: each operation on a tensor is a pass over memory.
+            weight, mean, square = slots
+            mean = _MEAN_DECAY * mean + scale * (1 - _MEAN_DECAY) * gradient
+            square = _SQUARE_DECAY * square + scale**2 * (1 - _SQUARE_DECAY) * ops.square(gradient)
+            if decay and len(weight.shape) > 1:
+                weight = weight * (1 - rate * decay)
+            return weight - rate * debiasing * mean / (ops.sqrt(square) + _EPSILON), mean, square
+
+        for slots, gradient in zip(self._dense, gradients, strict=True):
+            values = [variable.value for variable in slots]
+            for variable, value in zip(slots, update(values, gradient, rate), strict=True):
+                variable.assign(value)
+        row_rate = rate * self._options.embedding_rate
+        for slots, (ids, gradient) in zip(self._tables, rows, strict=True):
+            values = [self._backend.read_rows(variable, ids) for variable in slots]
+            for variable, value in zip(slots, update(values, gradient, row_rate), strict=True):
+                self._backend.write_rows(variable, ids, value)
+        return norm
+
+
+def _zeros(shape: tuple[int, ...]) -> keras.Variable:
+    return keras.Variable("zeros", shape, "float32", trainable=False, autocast=False)

@@ -1,0 +1,54 @@
+"""What a run shows while it trains."""
+
+import time
+from datetime import timedelta
+from typing import Self
+
+from rich import progress
+
+from zoo.console import console, figures
+from zoo.types import Metrics
+
+
+class Progress:
+    """A line for each validation, and a bar on a terminal, with the speed and the time left."""
+
+    def __init__(self, steps: int) -> None:
+        self._steps, self._done, self._tokens = steps, 0, 0
+        self._started = time.perf_counter()
+        self._bar = progress.Progress(
+            progress.BarColumn(),
+            progress.MofNCompleteColumn(),
+            progress.TextColumn("{task.description}"),
+            console=console,
+            transient=True,
+            refresh_per_second=2,
+            disable=not console.is_terminal,
+        )
+        self._task = self._bar.add_task("", total=steps)
+
+    def __enter__(self) -> Self:
+        self._bar.start()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._bar.stop()
+
+    def advance(self, tokens: int) -> None:
+        """Counts one step of this many real tokens."""
+        self._done += 1
+        self._tokens += tokens
+        self._bar.update(self._task, completed=self._done, description=self._pace())
+
+    def validated(self, loss: float, valid: Metrics, is_best: bool) -> None:
+        """Reports a validation; a star marks the best so far."""
+        step = f"{self._done:>{len(str(self._steps))}}/{self._steps}"
+        pace = "" if console.is_terminal else f"  {self._pace()}"
+        console.print(
+            f"{step}  train {loss:.4f}  valid {figures(valid)} {'*' if is_best else ' '}{pace}"
+        )
+
+    def _pace(self) -> str:
+        seconds = time.perf_counter() - self._started
+        left = timedelta(seconds=round(seconds / self._done * (self._steps - self._done)))
+        return f"{self._tokens / seconds:,.0f} tokens/s, {left} left"

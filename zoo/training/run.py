@@ -1,0 +1,103 @@
+"""The stages that every task's run goes through, from options to a saved and reloaded model."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from zoo import runtime
+from zoo.console import say
+from zoo.errors import InputError
+from zoo.options import EncoderOptions, TextOptions, TrainingOptions
+from zoo.text.tokenizer import Tokenizer
+from zoo.text.vectors import read_vectors
+from zoo.text.vocabulary import UNKNOWN
+from zoo.types import Floats, Ids
+
+if TYPE_CHECKING:
+    from zoo.heads.objective import Objective
+    from zoo.heads.predictor import Predictor
+
+Vectors = dict[int, Floats]
+
+
+def learn_tokenizer(texts: Sequence[str], options: TextOptions) -> tuple[Tokenizer, Vectors]:
+    """A tokenizer of the training texts, and the pretrained vectors that there are for its ids."""
+    tokenizer = Tokenizer.learn(
+        texts, options.tokens, options.vocab_size, options.max_length, options.keep_case
+    )
+    if not tokenizer.ids:
+        raise InputError("every training text is empty; check --text-column")
+    vectors: Vectors = {}
+    if options.vectors:
+        tokenizer, vectors = read_vectors(Path(options.vectors), tokenizer, options.vocab_size)
+    if options.ngrams > 1:
+        tokenizer = tokenizer.with_ngrams(texts, options.ngrams, options.ngram_count)
+    return tokenizer, vectors
+
+
+def sized_for(vectors: Vectors, options: EncoderOptions) -> EncoderOptions:
+    """The encoder's options, with the embedding size settled."""
+    wanted = options.embedding_size
+    size = len(next(iter(vectors.values()))) if vectors else wanted or options.units
+    if wanted and wanted != size:
+        raise InputError(f"--vectors have {size} dimensions, not {wanted}; drop --embedding-size")
+    return options.part(EncoderOptions, embedding_size=size)
+
+
+def start(encoder: EncoderOptions, options: TrainingOptions) -> str:
+    """Starts and seeds the backend, and returns the dtype policy to build the model with."""
+    runtime.start(encoder, options.threads)
+    import keras
+
+    keras.utils.set_random_seed(options.seed)
+    backend = runtime.backend()
+    say(
+        f"device  {backend.device()}, {keras.backend.backend()} {backend.LOOP}, {options.precision}"
+    )
+    if advice := runtime.gpu_advice(backend.device(), backend.GPU_INSTALL):
+        say(advice)
+    return "mixed_bfloat16" if options.precision == "bfloat16" else "float32"
+
+
+def adopt_vectors(model: "Predictor", vectors: Vectors) -> None:
+    """Starts the embedding from pretrained vectors, where it has them."""
+    if vectors:
+        table = model.encoder.embedding.table.numpy().copy()
+        table[list(vectors)] = list(vectors.values())
+        model.encoder.embedding.table.assign(table)
+        say(f"vectors for {len(vectors):,} of {len(table):,} tokens")
+
+
+def describe(model: "Predictor", train: Sequence[Ids], valid: Sequence[Ids]) -> None:
+    """Says how large the model is, and how much of the text it sees."""
+    config, held_out = model.tokenizer.config, np.concatenate(valid)
+    tokens = held_out[:, 0] if model.tokenizer.step_shape else held_out
+    unknown = np.count_nonzero(tokens == UNKNOWN) / max(len(tokens), 1)
+    notes = [f"{len(config.vocabulary):,} known ({config.kind})"]
+    if config.ngrams.pairs:
+        notes.append(f"{len(config.ngrams.pairs):,} n-grams")
+    notes.append(f"{unknown:.1%} of validation tokens are unknown")
+    if at_limit := sum(len(ids) == config.max_length for ids in train):
+        notes.append(f"{at_limit:,} training texts are cut at {config.max_length:,}")
+    say(f"tokens  {'; '.join(notes)}")
+    say(f"model   {model_name(model.options)}, {model.keras_model.count_params():,} parameters")
+
+
+def model_name(options: EncoderOptions) -> str:
+    """Such as bigru-2x128."""
+    return f"{'bi' if options.bidirectional else ''}{options.cell}-{options.layers}x{options.units}"
+
+
+def train_with_history(objective: "Objective", options: TrainingOptions, history: Path) -> None:
+    """Trains, appending a line of JSON to `history` at each validation."""
+    from zoo.training.loop import fit
+
+    with history.open("a", encoding="utf-8") as file:
+        best = fit(
+            objective, options, lambda now: print(json.dumps(asdict(now)), file=file, flush=True)
+        )
+    say(f"keeping the weights of step {best.step:,}")
