@@ -80,7 +80,7 @@ def _for_size(options: Options, examples: int) -> Options:
     """Adversarial training gains most on few examples, where its time matters least."""
     if options.adversarial is not None or examples >= 5_000:
         return options
-    return replace(options, adversarial=0.05)
+    return replace(options, adversarial=0.1)
 
 
 def _read(options: Options) -> tuple[list[str], dict[str, Labelled]]:

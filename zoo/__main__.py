@@ -5,7 +5,8 @@ import io
 import json
 import os
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, fields
 from itertools import islice
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import TYPE_CHECKING
 from zoo import runtime
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
 from zoo.console import figures, printable
-from zoo.data.files import open_text
+from zoo.data.files import decoding, open_text
 from zoo.errors import InputError
 from zoo.options import TableOptions
 
@@ -28,19 +29,13 @@ def predict(arguments: argparse.Namespace) -> None:
     """Print one result a line for the given texts, the lines of a file, or standard input."""
     if arguments.texts and arguments.input:
         raise InputError("both texts and --input were given; give one or the other")
-    encoding = TableOptions(encoding=arguments.encoding).encoding
-    if arguments.texts:
-        groups: Iterable[list[str]] = [arguments.texts]
-    else:
-        is_typed = not arguments.input and sys.stdin.isatty()
-        groups = _groups(_lines(arguments.input, encoding), 1 if is_typed else _LINES_AT_A_TIME)
-    model = None
-    for texts in groups:
-        # Loaded late, so that a missing file is reported at once.
-        model = model or _load(arguments)
-        for result in model.predict([text.strip() for text in texts]):
-            print(json.dumps(asdict(result)) if arguments.json else printable(str(result)))
-        sys.stdout.flush()
+    is_typed = not (arguments.texts or arguments.input) and sys.stdin.isatty()
+    with _texts(arguments) as texts:
+        model = _load(arguments)
+        while group := list(islice(texts, 1 if is_typed else _LINES_AT_A_TIME)):
+            for result in model.predict([text.strip() for text in group]):
+                print(json.dumps(asdict(result)) if arguments.json else printable(str(result)))
+            sys.stdout.flush()
 
 
 def evaluate(arguments: argparse.Namespace) -> None:
@@ -70,22 +65,17 @@ def _load(arguments: argparse.Namespace) -> "Predictor":
     return loading.load(folder)
 
 
-def _lines(path: Path | None, encoding: str) -> Iterator[str]:
-    if path:
-        with open_text(path, encoding) as file:
-            yield from file
-        return
-    try:
-        yield from io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")
-    except UnicodeError:
-        raise InputError(
-            "standard input is not in the expected encoding; name it with --encoding"
-        ) from None
-
-
-def _groups(lines: Iterator[str], size: int) -> Iterator[list[str]]:
-    while group := list(islice(lines, size)):
-        yield group
+@contextmanager
+def _texts(arguments: argparse.Namespace) -> Iterator[Iterator[str]]:
+    encoding = TableOptions(encoding=arguments.encoding).encoding
+    if arguments.texts:
+        yield iter(arguments.texts)
+    elif arguments.input:
+        with open_text(arguments.input, encoding) as file:
+            yield file
+    else:
+        with decoding("standard input", encoding):
+            yield io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")
 
 
 def _parsers() -> tuple[Parser, dict[str, Parser]]:

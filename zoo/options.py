@@ -156,7 +156,7 @@ class TrainingOptions(Checked):
         None,
         TRAINING,
         "also train on token vectors moved by this share of their norm, which takes twice as long "
-        "(default: 0.05 under 5,000 examples, else 0)",
+        "(default: 0.1 under 5,000 examples, else 0)",
         0,
         1,
     )

@@ -34,6 +34,7 @@ def test_runs_inside_stock_rnn(name):
     assert_close(layer(inputs), unroll(name, layer.cell, inputs, zeros)[0])
 
 
+@pytest.mark.filterwarnings("ignore:.*does not support masking")  # said of the stock layers
 @pytest.mark.parametrize(("name", "kind"), [("lstm", keras.layers.LSTM), ("gru", keras.layers.GRU)])
 def test_takes_the_weights_of_stock_keras(name, kind):
     stock = keras.layers.Bidirectional(kind(4, return_sequences=True, return_state=True))

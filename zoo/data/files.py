@@ -12,19 +12,28 @@ from zoo.options import UTF8
 
 
 @contextmanager
-def open_text(path: Path, encoding: str = UTF8) -> Iterator[IO[str]]:
-    """The text of a file, gzipped or not. Only LF ends a line, and line ends are kept."""
+def decoding(source: object, encoding: str) -> Iterator[None]:
+    """Turns a failure to decode `source` into a message."""
     try:
-        opener = gzip.open if path.suffix.lower() == ".gz" else open
-        with opener(path, "rt", encoding=encoding, newline="\n") as file:
-            yield file
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist; check the path") from None
+        yield
     except UnicodeError:
         name = "UTF-8" if encoding == UTF8 else encoding
         raise InputError(
-            f"{path} is not {name} text; save it as UTF-8, or name its encoding with --encoding"
+            f"{source} is not {name} text; save it as UTF-8, or name its encoding with --encoding"
         ) from None
+
+
+@contextmanager
+def open_text(path: Path, encoding: str = UTF8) -> Iterator[IO[str]]:
+    """The text of a file, gzipped or not. Only LF ends a line, and line ends are kept."""
+    opener = gzip.open if path.suffix.lower() == ".gz" else open
+    try:
+        with decoding(path, encoding), opener(path, "rt", encoding=encoding, newline="\n") as file:
+            yield file
+    except FileNotFoundError:
+        raise InputError(f"{path} does not exist; check the path") from None
+    except BrokenPipeError:
+        raise  # from printing what was read, and no fault of the file
     except (OSError, EOFError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise InputError(f"{path} cannot be read ({reason}); check the file") from None

@@ -12,6 +12,9 @@ from zoo.types import Tensor, Tree
 GPU_INSTALL = f'pip install "jax[cuda12]=={jax.__version__}"'
 LOOP = "XLA loop"
 
+fused_adam = None
+"""XLA fuses the optimiser's own arithmetic."""
+
 
 def device() -> str:
     return jax.default_backend().upper()

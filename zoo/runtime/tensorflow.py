@@ -74,3 +74,18 @@ def read_rows(variable: keras.Variable, ids: Tensor) -> Tensor:
 def write_rows(variable: keras.Variable, ids: Tensor, rows: Tensor) -> None:
     """Overwrites some rows of a variable in place."""
     variable.value.scatter_update(tf.IndexedSlices(rows, ids))
+
+
+def fused_adam(
+    slots: Sequence[keras.Variable], gradient: Tensor, step_size: Tensor, constants: Sequence[float]
+) -> None:
+    """Adam's update of a weight and its two moments, in place and in one kernel.
+
+    `constants` are the two decays and epsilon.
+    """
+    var, m, v = (variable.value.handle for variable in slots)
+    given = dict(zip(("beta1", "beta2", "epsilon"), constants, strict=True))
+    # Powers of zero switch off the kernel's own debiasing, which `step_size` includes.
+    tf.raw_ops.ResourceApplyAdam(
+        var=var, m=m, v=v, grad=gradient, lr=step_size, beta1_power=0.0, beta2_power=0.0, **given
+    )

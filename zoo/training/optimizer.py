@@ -10,11 +10,8 @@ from zoo import runtime
 from zoo.options import TrainingOptions
 from zoo.types import Tensor
 
-_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = 0.9, 0.999, 1e-8
+_MEAN_DECAY, _SQUARE_DECAY, _EPSILON = _CONSTANTS = 0.9, 0.999, 1e-8
 _WARM_UP_SHARE = 0.05
-
-Slots = tuple[Tensor, Tensor, Tensor]
-"""A weight, and the running means of its gradient and of the gradient's square."""
 
 
 def learning_rate(options: TrainingOptions, step: int, steps: int) -> float:
@@ -58,27 +55,36 @@ class AdamW:
         steps = self._steps + 1
         self._steps.assign(steps)
         debiasing = ops.sqrt(1 - _SQUARE_DECAY**steps) / (1 - _MEAN_DECAY**steps)
-        decay = self._options.weight_decay
-
-        def update(slots: Sequence[Tensor], gradient: Tensor, rate: Tensor) -> Slots:
-            # Scalars are multiplied first: each operation on a tensor is a pass over memory.
-            weight, mean, square = slots
-            mean = _MEAN_DECAY * mean + scale * (1 - _MEAN_DECAY) * gradient
-            square = _SQUARE_DECAY * square + scale**2 * (1 - _SQUARE_DECAY) * ops.square(gradient)
-            if decay and len(weight.shape) > 1:
-                weight = weight * (1 - rate * decay)
-            return weight - rate * debiasing * mean / (ops.sqrt(square) + _EPSILON), mean, square
+        decay, backend = self._options.weight_decay, self._backend
 
         for slots, gradient in zip(self._dense, gradients, strict=True):
-            values = [variable.value for variable in slots]
-            for variable, value in zip(slots, update(values, gradient, rate), strict=True):
+            if decay and len(gradient.shape) > 1:
+                slots[0].assign(slots[0].value * (1 - rate * decay))
+            if backend.fused_adam:
+                backend.fused_adam(slots, scale * gradient, rate * debiasing, _CONSTANTS)
+                continue
+            weight, mean, square = (variable.value for variable in slots)
+            values = _adam(weight, mean, square, scale * gradient, rate * debiasing)
+            for variable, value in zip(slots, values, strict=True):
                 variable.assign(value)
-        row_rate = rate * self._options.embedding_rate
+
+        rate = rate * self._options.embedding_rate
         for slots, (ids, gradient) in zip(self._tables, rows, strict=True):
-            values = [self._backend.read_rows(variable, ids) for variable in slots]
-            for variable, value in zip(slots, update(values, gradient, row_rate), strict=True):
-                self._backend.write_rows(variable, ids, value)
+            weight, mean, square = (backend.read_rows(variable, ids) for variable in slots)
+            weight = weight * (1 - rate * decay) if decay else weight
+            values = _adam(weight, mean, square, scale * gradient, rate * debiasing)
+            for variable, value in zip(slots, values, strict=True):
+                backend.write_rows(variable, ids, value)
         return norm
+
+
+def _adam(
+    weight: Tensor, mean: Tensor, square: Tensor, gradient: Tensor, step_size: Tensor
+) -> tuple[Tensor, Tensor, Tensor]:
+    """The weight and the running means of its gradient and the gradient's square, a step later."""
+    mean = _MEAN_DECAY * mean + (1 - _MEAN_DECAY) * gradient
+    square = _SQUARE_DECAY * square + (1 - _SQUARE_DECAY) * ops.square(gradient)
+    return weight - step_size * mean / (ops.sqrt(square) + _EPSILON), mean, square
 
 
 def _zeros(shape: tuple[int, ...]) -> keras.Variable:
