@@ -8,8 +8,8 @@ run: .venv/installed
 	$(BIN)/python -m tasks.sentiment --cell gru --bidirectional $(ARGS)
 
 test: .venv/installed-dev
-	KERAS_BACKEND=tensorflow $(BIN)/python -m pytest -q
-	KERAS_BACKEND=jax $(BIN)/python -m pytest -q -m backends
+	KERAS_BACKEND=tensorflow $(BIN)/python -m pytest -q -n 2 --dist loadfile
+	KERAS_BACKEND=jax $(BIN)/python -m pytest -q -n 2 --dist loadfile -m backends
 
 lint: .venv/installed-dev
 	$(BIN)/ruff check .

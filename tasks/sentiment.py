@@ -46,6 +46,7 @@ def train(options: Options) -> "Result[Classifier]":
     """Trains and saves a classifier. `train`, `valid` and `test` may be (text, label) pairs."""
     with folder.claimed(options.out, f"sentiment-{run.model_name(options)}") as out:
         labels, splits = _read(options)
+        options = _for_size(options, len(splits["train"]))
         tokenizer, vectors = run.learn_tokenizer(splits["train"].texts, options)
         encoder = run.sized_for(vectors, options)
         _describe(labels, splits)
@@ -58,9 +59,7 @@ def train(options: Options) -> "Result[Classifier]":
         run.adopt_vectors(model, vectors)
         objective = Classification(model, splits["train"], splits["valid"], options.batch_size)
         run.describe(model, objective.sequences, objective.valid_sequences)
-        run.train_with_history(
-            objective, _for_size(options, len(splits["train"])), out / folder.HISTORY
-        )
+        run.train_with_history(objective, options, out / folder.HISTORY)
         folder.save(model, out)
 
     # The figures are those of the model that users will load, in float32.
@@ -70,9 +69,7 @@ def train(options: Options) -> "Result[Classifier]":
         model.task, model.keras_model.count_params(), splits["train"].origin, options, metrics
     )
     (out / folder.CARD).write_text(card, "utf-8")
-    examples = {"train": 0, "valid": 0, "test": 0} | {
-        name: len(data) for name, data in splits.items()
-    }
+    examples = {name: len(splits.get(name, ())) for name in ("train", "valid", "test")}
     return Result(model, out, examples, metrics["valid"], metrics.get("test", {}))
 
 

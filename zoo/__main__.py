@@ -33,7 +33,7 @@ def predict(arguments: argparse.Namespace) -> None:
     with _texts(arguments) as texts:
         model = _load(arguments)
         while group := list(islice(texts, 1 if is_typed else _LINES_AT_A_TIME)):
-            for result in model.predict([text.strip() for text in group]):
+            for result in model.predict([text.rstrip("\r\n") for text in group]):
                 print(json.dumps(asdict(result)) if arguments.json else printable(str(result)))
             sys.stdout.flush()
 

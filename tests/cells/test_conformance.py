@@ -76,6 +76,27 @@ def test_registry_knows_each_cells_own_options(name):
     assert set(entry.options) == parameters - {"self", "units", "layer_norm", "kwargs"}
 
 
+def test_a_registered_cell_keeps_its_arguments_in_a_keras_file(monkeypatch):
+    monkeypatch.setattr(registry, "CELLS", dict(registry.CELLS))
+
+    @cells.register("scaled")
+    class Scaled(cells.Cell):
+        blocks = ("candidate",)
+
+        def __init__(self, units, scale=1.0, **kwargs):
+            super().__init__(units, **kwargs)
+            self.scale = scale
+
+        def step(self, x, h, state, params):
+            return cells.Step(cells.State(self.scale * keras.ops.tanh(x.candidate + h.candidate)))
+
+    model = keras.Sequential([keras.Input((None, 3)), Bidirectional(Scaled(2, scale=0.5))])
+    model.save("model.keras")
+    loaded = keras.saving.load_model("model.keras")
+    assert [cell.scale for cell in loaded.layers[0].cells] == [0.5, 0.5]
+    assert_close(loaded(normal(1, 2, 3)), model(normal(1, 2, 3)))
+
+
 def test_built_in_names_cannot_be_taken():
     with pytest.raises(InputError, match="built-in"):
         cells.register("gru")

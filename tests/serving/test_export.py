@@ -29,7 +29,7 @@ REQUESTS = [
 # Long-standing core ops with CPU kernels. Check that a server has an op before adding it here.
 CORE_OPS = """
 AddV2 Any ArgMax AssignVariableOp BatchMatMulV2 BiasAdd BroadcastTo Cast ConcatV2 Const Cumsum
-DenseBincount DisableCopyOnRead Equal ExpandDims Fill FloorDiv GatherNd GatherV2 Greater
+DenseBincount DisableCopyOnRead Equal Exp ExpandDims Fill FloorDiv GatherNd GatherV2 Greater
 GreaterEqual HashTableV2 Identity InvertPermutation Less LessEqual LogicalAnd LookupTableFindV2
 LookupTableImportV2 LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Minimum Mul Neg NoOp
 NotEqual OneHot Pack Pad PadV2 Placeholder Prod Range ReadVariableOp RealDiv Reshape RestoreV2 Rsqrt

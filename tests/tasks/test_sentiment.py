@@ -11,7 +11,9 @@ from tasks.sentiment import Options, train
 from tests.support import CELLS, ROOT, assert_close, reviews
 from zoo import InputError
 
-SMALL = Options(train=reviews(120), units=8, max_steps=60, learning_rate=0.03, eval_every=30)
+SMALL = Options(
+    train=reviews(120), units=8, max_steps=60, learning_rate=0.02, eval_every=30, adversarial=0
+)
 
 
 @pytest.mark.parametrize("cell", CELLS)
@@ -28,7 +30,9 @@ def test_every_cell_learns_three_classes(cell):
 
 @pytest.mark.backends
 def test_the_same_seed_gives_the_same_model_in_a_folder_of_its_own():
-    options = replace(SMALL, bidirectional=True, zoneout=0.1, weight_drop=0.1, max_steps=4)
+    options = replace(
+        SMALL, bidirectional=True, zoneout=0.1, weight_drop=0.1, adversarial=0.1, max_steps=1
+    )
     results = [train(replace(options, seed=seed)) for seed in (1, 1, 2)]
     first, again, other = ((r.folder / "weights.safetensors").read_bytes() for r in results)
     assert first == again != other

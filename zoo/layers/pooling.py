@@ -55,7 +55,10 @@ class Pooling(keras.layers.Layer):
             )
         if self.kind == "attention":
             scores = ops.cast(ops.sum(clean * self.query, axis=-1), "float32")
-            pooled.append(_weighted(clean, ops.softmax(ops.where(mask, scores, -1e30))))
+            # Written out, since ops.softmax warns when there is only one step.
+            scores = ops.where(mask, scores, -1e30)
+            weights = ops.exp(scores - ops.max(scores, axis=1, keepdims=True))
+            pooled.append(_weighted(clean, weights / ops.sum(weights, axis=1, keepdims=True)))
         return ops.concatenate(pooled, axis=-1)
 
     def compute_output_shape(self, sequences_shape: Any, last_shape: Any = None) -> Shape:

@@ -39,7 +39,8 @@ class NGrams:
     def __call__(self, tokens: Ids) -> Ids:
         """[length] token ids to [length, longest]: the token, its bigram, its trigram, …
 
-        Padding stands for the start of the text, and stays padding.
+        The start of the text counts as one token, and runs reach back no further. Padding stands
+        for it, and stays padding.
         """
         columns = [tokens]
         for _ in range(1, self.longest):

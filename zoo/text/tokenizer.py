@@ -2,9 +2,8 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import lru_cache
 from itertools import chain, islice
 
 import numpy as np
@@ -20,7 +19,7 @@ MAX_WORD_LENGTH = 64
 """A longer run of letters is read as several words."""
 
 _CHARACTERS_PER_TOKEN = 32
-_CACHED_CHUNKS = 2**16
+_CACHED_CHUNKS = 2**17
 
 
 @dataclass(frozen=True)
@@ -34,6 +33,19 @@ class TokenizerConfig:
     ngrams: NGramConfig
     """Their ids follow the vocabulary's."""
     characters: Characters
+
+
+class _ChunkCache(dict[str, list[int]]):
+    """Bounded in bytes, unlike `lru_cache`: in a script without spaces, a chunk is a whole text."""
+
+    def __init__(self, compute: Callable[[str], list[int]]) -> None:
+        self._compute = compute
+
+    def __missing__(self, chunk: str) -> list[int]:
+        ids = self._compute(chunk)
+        if len(chunk) <= MAX_WORD_LENGTH and len(self) < _CACHED_CHUNKS:
+            self[chunk] = ids
+        return ids
 
 
 class Tokenizer:
@@ -55,7 +67,7 @@ class Tokenizer:
         self.word_pattern = "[^ ]+" if config.kind == "space" else word
         self._space, self._word = re.compile(self.space_pattern), re.compile(self.word_pattern)
         # No rule looks across a space, so what lies between two is worked out only once.
-        self._cached_ids = lru_cache(_CACHED_CHUNKS)(self._chunk_ids)
+        self._cached_ids = _ChunkCache(self._chunk_ids).__getitem__
 
     @classmethod
     def learn(

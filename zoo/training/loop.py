@@ -79,14 +79,15 @@ def _checkpoints(
     batches = itertools.chain.from_iterable(objective.epoch(random) for _ in itertools.count())
     train_step = TrainStep(objective, options)
     for first in range(1, steps + 1, every):
-        results, tokens, started = [], 0, time.perf_counter()
+        results, tokens, clock = [], 0, [time.perf_counter()]
         for step in range(first, min(first + every, steps + 1)):
             (batch, count), rate = next(batches), learning_rate(options, step, steps)
             results.append(train_step(batch, rate))
             _check_finite(sum(results[-1]), step)
             tokens += count
-            progress.advance(count)
-        seconds = time.perf_counter() - started
+            clock.append(time.perf_counter())
+            progress.advance(count, clock[-1] - clock[-2])
+        seconds = clock[-1] - clock[0]
         valid = objective.validate()
         _check_finite(sum(valid.values()), step)
         loss, norm = np.mean(results, axis=0).tolist()

@@ -15,7 +15,7 @@ class Progress:
 
     def __init__(self, steps: int) -> None:
         self._steps, self._done, self._tokens = steps, 0, 0
-        self._started = time.perf_counter()
+        self._started = self._seconds = 0.0
         self._bar = progress.Progress(
             progress.BarColumn(),
             progress.MofNCompleteColumn(),
@@ -34,10 +34,13 @@ class Progress:
     def __exit__(self, *_: object) -> None:
         self._bar.stop()
 
-    def advance(self, tokens: int) -> None:
-        """Counts one step of this many real tokens."""
+    def advance(self, tokens: int, seconds: float) -> None:
+        """Counts one step of this many real tokens. The first, which compiles, is not timed."""
         self._done += 1
-        self._tokens += tokens
+        if self._done == 1:
+            self._started = time.perf_counter()
+        else:
+            self._tokens, self._seconds = self._tokens + tokens, self._seconds + seconds
         self._bar.update(self._task, completed=self._done, description=self._pace())
 
     def validated(self, loss: float, valid: Metrics, is_best: bool) -> None:
@@ -49,6 +52,9 @@ class Progress:
         )
 
     def _pace(self) -> str:
-        seconds = time.perf_counter() - self._started
-        left = timedelta(seconds=round(seconds / self._done * (self._steps - self._done)))
-        return f"{self._tokens / seconds:,.0f} tokens/s, {left} left"
+        """The speed is that of training alone; the time left includes validations."""
+        if self._done < 2:
+            return ""
+        each = (time.perf_counter() - self._started) / (self._done - 1)
+        left = timedelta(seconds=round(each * (self._steps - self._done)))
+        return f"{self._tokens / self._seconds:,.0f} tokens/s, {left} left"

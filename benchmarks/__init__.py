@@ -1,0 +1,1 @@
+"""Speed and accuracy beside peers. Run each from the checkout with python -m."""
