@@ -43,6 +43,10 @@ def stock_keras(cell, units, vocab_size, classes, batches, threads):
     signature = (tf.TensorSpec((BATCH_SIZE, None), "int32"), tf.TensorSpec((BATCH_SIZE,), "int32"))
     data = tf.data.Dataset.from_generator(lambda: batches, output_signature=signature)
     data = data.apply(tf.data.experimental.assert_cardinality(len(batches))).cache()
+    # The autotuner's thread holds up the end of a fit, rounding its time up to 2.56 s, 5.12 s, …
+    options = tf.data.Options()
+    options.autotune.enabled = False
+    data = data.with_options(options)
     return lambda: model.fit(data, shuffle=False, verbose=0)
 
 

@@ -38,7 +38,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("train", help="a file of labelled texts")
     parser.add_argument("--units", type=int, default=128, help="also the embedding size")
-    parser.add_argument("--epochs", type=int, default=3)
+    parser.add_argument("--epochs", type=int, default=2)
     parser.add_argument("--rounds", type=int, default=3)
     arguments = parser.parse_args()
     header("Cell", "Trainer", "Tokens a second: median (range)", "rnn-zoo is")
