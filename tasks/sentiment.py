@@ -8,7 +8,7 @@ import zoo
 from tasks.command import Result, main
 from zoo.console import say
 from zoo.data.labelled import Labelled, Source, read_labelled
-from zoo.data.labels import label_ids
+from zoo.data.labels import UNSEEN, label_ids
 from zoo.data.reviews import imdb_reviews
 from zoo.options import (
     DATA,
@@ -96,7 +96,7 @@ def _read(options: Options) -> tuple[list[str], dict[str, Labelled]]:
 
 def _describe(labels: list[str], splits: dict[str, Labelled]) -> None:
     for name, data in splits.items():
-        unseen = sum(label_ids(data.labels, labels) < 0)
+        unseen = sum(label_ids(data.labels, labels) == UNSEEN)
         note = f"; {unseen:,} have a label that training lacks" if unseen else ""
         say(f"{name:<7} {len(data):,} texts: {data.origin}{note}")
     counts = Counter(label_ids(splits["train"].labels, labels).tolist())

@@ -94,7 +94,7 @@ class Columns:
         if len(others) == [text, label].count(None):
             label = others.pop(0) if label is None else label
             # A column of numbers is an id or a score, whatever else the table lacks.
-            if text is None and not all(map(is_number, _column(rows[1:] or rows, others[0]))):
+            if text is None and not all(map(is_number, column_of(rows[1:] or rows, others[0]))):
                 text = others[0]
         if text is None or label is None or text == label:
             raise InputError(
@@ -120,18 +120,19 @@ def _find(role: str, wanted: str | None, row: Row) -> int | None:
     return None
 
 
-def _column(rows: Sequence[Row], column: int) -> list[str]:
+def column_of(rows: Sequence[Row], column: int) -> list[str]:
+    """One cell of each row; empty where a row is too short."""
     return [row.cells[column] if column < len(row.cells) else "" for row in rows]
 
 
 def _size(rows: Sequence[Row], column: int) -> int:
     """Characters in a column's distinct values: small for labels, which are short and repeat."""
-    return sum(map(len, set(_column(rows, column))))
+    return sum(map(len, set(column_of(rows, column))))
 
 
 def _starts_with_header(rows: Sequence[Row], label: int, is_label: Callable[[str], bool]) -> bool:
     """Whether the first row's label is no label at all, but the column's name."""
-    first, *others = map(label_key, _column(rows, label))
+    first, *others = map(label_key, column_of(rows, label))
     if not first or first in others or is_number(first):
         return False
     return not is_label(first)

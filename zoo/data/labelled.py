@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.columns import Columns
+from zoo.data.columns import Columns, column_of
 from zoo.data.delimited import read_delimited
 from zoo.data.files import read_text
 from zoo.data.folders import read_folders
@@ -134,10 +134,9 @@ def _read_table(
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
     start = max(layout.start, has_header)
-    padding = [""] * max(layout.text, layout.label, 1) * 2
-    table = [row.cells + padding for row in rows]
     text_name, label_name = (
-        repr(table[start - 1][column]) if start else column + 1 for column in layout[:2]
+        repr(column_of(rows[:start], column)[-1]) if start else column + 1 for column in layout[:2]
     )
-    pairs = [(cells[layout.text], cells[layout.label]) for cells in table[start:]]
+    texts, labels = (column_of(rows[start:], column) for column in layout[:2])
+    pairs = list(zip(texts, labels, strict=True))
     return pairs, f"{path} (text in column {text_name}, label in {label_name})"
