@@ -18,6 +18,7 @@ Batch: TypeAlias = dict[str, NDArray[Any]]
 Metrics: TypeAlias = dict[str, float]
 
 TokenKind = Literal["word", "char", "subword", "space"]
+EndKind = Literal["line", "file", "none"]
 SkipKind = Literal["none", "residual", "highway", "dense"]
 PoolingKind = Literal["last", "mean", "max", "attention", "concat"]
 

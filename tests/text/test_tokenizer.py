@@ -7,8 +7,9 @@ from hypothesis import strategies as st
 
 from zoo.text.characters import from_unicodedata
 from zoo.text.normalizer import Normalizer
-from zoo.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import UNKNOWN
+from zoo.text.words import MAX_WORD_LENGTH
 
 
 def learn(texts=(), kind="word", vocab_size=100, max_length=100, **kwargs):

@@ -9,9 +9,10 @@ import tensorflow as tf
 
 from zoo.text.ngrams import KEY_BASE
 from zoo.text.normalizer import MERGE_ROUNDS
-from zoo.text.subwords import MAX_PIECE_LENGTH, WORD_START
-from zoo.text.tokenizer import MAX_WORD_LENGTH, Tokenizer
+from zoo.text.subwords import MAX_PIECE_LENGTH
+from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import PAD, UNKNOWN
+from zoo.text.words import CUT
 from zoo.types import Tensor
 
 _CODE_POINTS = 0x110000
@@ -25,7 +26,7 @@ class GraphTokenizer(tf.Module):
         config, characters = tokenizer.config, tokenizer.config.characters
         self.kind, self.max_length = config.kind, config.max_length
         self.max_characters = tokenizer.max_characters
-        self.space_pattern, self.word_pattern = tokenizer.space_pattern, tokenizer.word_pattern
+        self.verbatim, self.rewrites = config.verbatim, tuple(tokenizer.rewrites)
         self.ids = _table(tokenizer.ids, tf.string, UNKNOWN)
         ngrams, self.longest_ngram = tokenizer.ngrams, config.ngrams.longest
         self.ngrams = _table(dict(zip(ngrams.keys, ngrams.ids, strict=True)), tf.int64, UNKNOWN)
@@ -44,29 +45,28 @@ class GraphTokenizer(tf.Module):
         )
 
     def __call__(self, texts: Tensor) -> Tensor:
+        ragged = self.all_ids(tf.strings.substr(texts, 0, self.max_characters, unit="UTF8_CHAR"))
+        lengths = tf.minimum(ragged.row_lengths(), self.max_length)
+        ids = padded(ragged.values, ragged.row_starts(), lengths)
+        return self._with_ngrams(ids) if self.longest_ngram > 1 else ids
+
+    def all_ids(self, texts: Tensor) -> Tensor:
+        """Ragged [batch, (length)] ids, however long the texts are."""
         count = tf.size(texts, tf.int64)
-        texts = tf.strings.substr(texts, 0, self.max_characters, unit="UTF8_CHAR")
+        if self.verbatim:
+            texts = tf.strings.regex_replace(texts, "\r\n", "\n")
         decoded = tf.strings.unicode_decode(texts, "UTF-8")
         codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), decoded.value_rowids())
         codes = tf.cast(codes, tf.int32)
         if self.kind == "char":
             tokens = _encode(codes, tf.range(tf.size(codes, tf.int64) + 1))
         else:
-            words = self._words(_encode(codes, _ragged(codes, rows, count).row_splits))
-            tokens, rows = words.values, words.value_rowids()
+            tokens, rows = self._words(_encode(codes, _ragged(codes, rows, count).row_splits))
         if self.kind == "subword":
             ids, rows = self._pieces(tokens, rows)
         else:
             ids = self.ids.lookup(tokens)
-        ragged = _ragged(tf.cast(ids, tf.int32), rows, count)
-        lengths = tf.minimum(ragged.row_lengths(), self.max_length)
-        steps = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
-        # Position 0 is padding, and the tokens follow it.
-        positions = (1 + ragged.row_starts()[:, None] + steps) * tf.cast(
-            steps < lengths[:, None], tf.int64
-        )
-        ids = tf.gather(tf.pad(ragged.values, [[1, 0]], constant_values=PAD), positions)
-        return self._with_ngrams(ids) if self.longest_ngram > 1 else ids
+        return _ragged(tf.cast(ids, tf.int32), rows, count)
 
     def _with_ngrams(self, ids: Tensor) -> Tensor:
         tokens = tf.cast(ids, tf.int64)
@@ -103,11 +103,14 @@ class GraphTokenizer(tf.Module):
         marks = tf.gather(codes, tf.gather(places, order))
         return tf.tensor_scatter_nd_update(codes, places[:, None], marks)
 
-    def _words(self, texts: Tensor) -> Tensor:
-        texts = tf.strings.regex_replace(texts, self.space_pattern, " ")
-        texts = tf.strings.regex_replace(texts, self.word_pattern, r"\0 ")
-        texts = tf.strings.regex_replace(texts, f"[^ ]{{{MAX_WORD_LENGTH}}}", r"\0 ")
-        return tf.strings.split(texts)
+    def _words(self, texts: Tensor) -> tuple[Tensor, Tensor]:
+        if self.verbatim:
+            texts = tf.strings.regex_replace(texts, "(?m)^.", r" \0")
+        for pattern, new in self.rewrites:
+            texts = tf.strings.regex_replace(texts, pattern, new)
+        words = tf.strings.split(texts, CUT)
+        column = words.values[:, None]
+        return _flatten(column, tf.not_equal(column, ""), words.value_rowids())
 
     def _pieces(self, words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """`subwords.cut`, taking one piece from every distinct word at a time."""
@@ -132,11 +135,19 @@ class GraphTokenizer(tf.Module):
         _, taken = tf.while_loop(
             lambda rests, _: tf.reduce_any(tf.not_equal(rests, "")),
             take_piece,
-            (tf.strings.join([WORD_START, distinct]), tf.zeros([tf.size(distinct), 1], tf.int64)),
+            (distinct, tf.zeros([tf.size(distinct), 1], tf.int64)),
             shape_invariants=(tf.TensorShape([None]), tf.TensorShape([None, None])),
         )
         pieces = tf.gather(taken, which)
         return _flatten(pieces, pieces > PAD, rows)
+
+
+def padded(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+    """[batch, time]: slices of flat ids, with at least one time step."""
+    steps = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
+    # Position 0 is padding, and the tokens follow it.
+    positions = (1 + starts[:, None] + steps) * tf.cast(steps < lengths[:, None], tf.int64)
+    return tf.gather(tf.pad(values, [[1, 0]], constant_values=PAD), positions)
 
 
 def _table(mapping: dict[Any, int], key_type: Any, default: int) -> Any:

@@ -9,7 +9,7 @@ from pathlib import Path
 from zoo.text.vocabulary import most_frequent
 
 WORD_START = " "
-"""Begins the first piece of each word. No word can hold one."""
+"""Begins a word, unless a verbatim tokenizer found the word joined to the one before."""
 
 MAX_PIECE_LENGTH = 16
 _MAX_WORD_TYPES = 200_000
@@ -22,13 +22,14 @@ def learn_pieces(words: Counter[str], size: int) -> list[str]:
 
     chars: Counter[str] = Counter()
     for word, count in words.items():
-        for char in word.replace(_SENTENCEPIECE_START, ""):
+        for char in word.removeprefix(WORD_START).replace(_SENTENCEPIECE_START, ""):
             chars[char] += count
     # Characters take at most half of the room, so that a large script leaves some for merges.
     alphabet = most_frequent(chars, size // 2)
-    spellable = set(alphabet).issuperset
+    # Control characters merge with nothing, and would break the table that sentencepiece reads.
+    spellable = {WORD_START, *(char for char in alphabet if char > " ")}.issuperset
     common = [word for word in most_frequent(words, _MAX_WORD_TYPES) if spellable(word)]
-    if size <= 1 + len(alphabet) or not common:
+    if size <= 1 + len(alphabet) or not any(len(word) > 1 for word in common):
         return [WORD_START, *alphabet][:size]
     model = io.BytesIO()
     with tempfile.TemporaryDirectory() as folder:
@@ -45,6 +46,8 @@ def learn_pieces(words: Counter[str], size: int) -> list[str]:
             character_coverage=1.0,
             max_sentencepiece_length=MAX_PIECE_LENGTH,
             normalization_rule_name="identity",
+            add_dummy_prefix=False,
+            remove_extra_whitespaces=False,
             split_by_unicode_script=False,
             bos_id=-1,
             eos_id=-1,
@@ -58,7 +61,7 @@ def learn_pieces(words: Counter[str], size: int) -> list[str]:
 
 def cut(word: str, pieces: Container[str]) -> Iterator[str]:
     """Takes the longest known piece again and again; an unknown character stands alone."""
-    rest = WORD_START + word
+    rest = word
     while rest:
         prefixes = (rest[:length] for length in range(min(len(rest), MAX_PIECE_LENGTH), 1, -1))
         piece = next((prefix for prefix in prefixes if prefix in pieces), rest[0])

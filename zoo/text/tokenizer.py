@@ -2,24 +2,25 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
 
 from zoo.text import subwords
-from zoo.text.characters import Characters, character_class, from_unicodedata
+from zoo.text.characters import Characters, from_unicodedata
 from zoo.text.ngrams import NGramConfig, NGrams, learn_ngrams
 from zoo.text.normalizer import Normalizer
 from zoo.text.vocabulary import SPECIAL_COUNT, UNKNOWN, most_frequent
+from zoo.text.words import CUT, MAX_WORD_LENGTH, rewrites
 from zoo.types import Ids, TokenKind
-
-MAX_WORD_LENGTH = 64
-"""A longer run of letters is read as several words."""
 
 _CHARACTERS_PER_TOKEN = 32
 _CACHED_CHUNKS = 2**17
+_CHARACTER_CHUNK = re.compile(r"[^ \n]+[ \n]?|[ \n]")
+_WORD_CHUNK = re.compile(r"(?m)(?:(?<= )|^(?=.))[^ \n]*|\n")
+"""A line break, or what follows a space or starts a line, which may be nothing."""
 
 
 @dataclass(frozen=True)
@@ -27,6 +28,8 @@ class TokenizerConfig:
     """Everything that decides a text's ids: the contents of tokenizer.json."""
 
     kind: TokenKind
+    verbatim: bool
+    """Whether tokens keep their white space, so that they can be put together as text again."""
     max_length: int
     vocabulary: list[str]
     """The tokens with a spelling. The first has the id `SPECIAL_COUNT`."""
@@ -60,12 +63,8 @@ class Tokenizer:
         self.step_shape = (config.ngrams.longest,) if config.ngrams.longest > 1 else ()
         self.ids = {token: id_ for id_, token in enumerate(config.vocabulary, SPECIAL_COUNT)}
         self.normalize = Normalizer(config.characters)
-        characters = config.characters
-        letter = character_class(characters.letters + characters.marks)
-        word = f"{letter}+(?:['’]{letter}+)*|[^ ]{character_class(characters.marks)}*"
-        self.space_pattern = character_class(characters.spaces)
-        self.word_pattern = "[^ ]+" if config.kind == "space" else word
-        self._space, self._word = re.compile(self.space_pattern), re.compile(self.word_pattern)
+        self.rewrites = rewrites(config.kind, config.verbatim, config.characters)
+        self._rewrites = [(re.compile(pattern), new) for pattern, new in self.rewrites]
         # No rule looks across a space, so what lies between two is worked out only once.
         self._cached_ids = _ChunkCache(self._chunk_ids).__getitem__
 
@@ -77,16 +76,24 @@ class Tokenizer:
         vocab_size: int,
         max_length: int,
         keep_case: bool = False,
+        end: str | None = None,
     ) -> "Tokenizer":
-        """A tokenizer with at most `vocab_size` ids, the special ones included."""
+        """A tokenizer with at most `vocab_size` ids, the special ones included.
+
+        Given `end`, the spelling of `END`, it is verbatim, and learns from the whole of each text.
+        """
         characters = from_unicodedata(not keep_case, split_unspaced=kind != "subword")
-        blank = cls(TokenizerConfig(kind, max_length, [], NGramConfig(1, []), characters))
+        first = [] if end is None else [end]
+        no_ngrams = NGramConfig(1, [])
+        blank = cls(TokenizerConfig(kind, bool(first), max_length, first, no_ngrams, characters))
+        read = texts if first else (text[: blank.max_characters] for text in texts)
         counts: Counter[str] = Counter()
-        for chunk, count in Counter(chain.from_iterable(map(blank._chunks, texts))).items():
+        for chunk, count in Counter(chain.from_iterable(map(blank._chunks, read))).items():
             for word in blank._words(chunk):
                 counts[word] += count
+        del counts[end or ""]
         choose = subwords.learn_pieces if kind == "subword" else most_frequent
-        return blank.extended(choose(counts, vocab_size - SPECIAL_COUNT))
+        return blank.extended(choose(counts, vocab_size - blank.size))
 
     def extended(self, tokens: Iterable[str]) -> "Tokenizer":
         """A copy with more tokens at the end of its vocabulary."""
@@ -100,7 +107,8 @@ class Tokenizer:
 
     def tokens(self, text: str) -> list[str]:
         """The spelling of each token that the model reads, known or not."""
-        tokens = chain.from_iterable(map(self._chunk_tokens, self._chunks(text)))
+        chunks = self._chunks(text[: self.max_characters])
+        tokens = chain.from_iterable(map(self._chunk_tokens, chunks))
         return list(islice(tokens, self.config.max_length))
 
     def encode(self, text: str) -> Ids:
@@ -108,22 +116,29 @@ class Tokenizer:
         ids = self._token_ids(text)
         return self.ngrams(ids) if self.step_shape else ids
 
+    def all_ids(self, text: str) -> Iterator[int]:
+        """The id of every token, however long the text is."""
+        return chain.from_iterable(map(self._cached_ids, self._chunks(text)))
+
     def _token_ids(self, text: str) -> Ids:
-        ids = chain.from_iterable(map(self._cached_ids, self._chunks(text)))
+        ids = self.all_ids(text[: self.max_characters])
         return np.fromiter(islice(ids, self.config.max_length), np.int32)
 
-    def _chunks(self, text: str) -> Sequence[str]:
-        text = text[: self.max_characters]
-        return self.normalize(text) if self.config.kind == "char" else text.split(" ")
+    def _chunks(self, text: str) -> Iterable[str]:
+        is_char = self.config.kind == "char"
+        if not self.config.verbatim:
+            return self.normalize(text) if is_char else text.split(" ")
+        # Lazily, since the text may be a whole corpus.
+        pattern = _CHARACTER_CHUNK if is_char else _WORD_CHUNK
+        return map(re.Match.group, pattern.finditer(text.replace("\r\n", "\n")))
 
     def _words(self, chunk: str) -> list[str]:
         if self.config.kind == "char":
-            return [chunk]
-        return [
-            word[start : start + MAX_WORD_LENGTH]
-            for word in self._word.findall(self._space.sub(" ", self.normalize(chunk)))
-            for start in range(0, len(word), MAX_WORD_LENGTH)
-        ]
+            return list(self.normalize(chunk) if self.config.verbatim else chunk)
+        text = self.normalize(f" {chunk}" if self.config.verbatim and chunk != "\n" else chunk)
+        for pattern, new in self._rewrites:
+            text = pattern.sub(new, text)
+        return list(filter(None, text.split(CUT)))
 
     def _chunk_tokens(self, chunk: str) -> list[str]:
         words = self._words(chunk)

@@ -13,7 +13,7 @@ from zoo.types import Floats
 
 
 def read_vectors(
-    path: Path, tokenizer: Tokenizer, vocab_size: int
+    path: Path, tokenizer: Tokenizer, vocab_size: int = 0
 ) -> tuple[Tokenizer, dict[int, Floats]]:
     """The tokenizer with the file's first words added up to `vocab_size`, and vectors by id.
 
@@ -23,12 +23,17 @@ def read_vectors(
     added: dict[str, int] = {}
     for number, word, values in _entries(path):
         token = tokenizer.normalize(word)
-        id_ = tokenizer.ids.get(token) or added.get(token)
-        has_room = tokenizer.size + len(added) < vocab_size
-        if id_ is None and has_room and tokenizer.tokens(word) == [token]:
-            id_ = added[token] = tokenizer.size + len(added)
-        if id_ is not None and id_ not in vectors:
-            vectors[id_] = _parse(values, path, number)
+        is_new = token not in tokenizer.ids and token not in added
+        if (
+            is_new
+            and tokenizer.size + len(added) < vocab_size
+            and tokenizer.tokens(word) == [token]
+        ):
+            added[token] = tokenizer.size + len(added)
+        # A verbatim tokenizer knows a word with and without a space before it.
+        for id_ in (added.get(token), tokenizer.ids.get(token), tokenizer.ids.get(f" {token}")):
+            if token and id_ and id_ not in vectors:
+                vectors[id_] = _parse(values, path, number)
     if not vectors:
         raise InputError(f"{path} has no vector for any token; check its language and --tokens")
     return tokenizer.extended(added), vectors
