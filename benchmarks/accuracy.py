@@ -12,14 +12,13 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.baseline import CHARACTERS, METRICS, WORDS, best_linear_model
-from benchmarks.commands import header, row, train
+from benchmarks.commands import RECIPES, header, row, train
 from zoo.cells.registry import BUILT_IN
 from zoo.data.labelled import read_labelled
 from zoo.data.labels import classes_of, label_ids
 from zoo.data.reviews import imdb_reviews
 from zoo.options import TableOptions
 
-RECIPES = Path(__file__).parent.parent / "recipes"
 HEADLINE = ("--cell", "gru", "--bidirectional")
 SEEDS = (0, 1, 2)
 

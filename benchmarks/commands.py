@@ -8,6 +8,8 @@ import tempfile
 import time
 from pathlib import Path
 
+RECIPES = Path(__file__).parent.parent / "recipes"
+
 
 def python(*arguments):
     """A command's standard output, its wall-clock seconds, and its peak memory in GB."""
@@ -24,10 +26,10 @@ def python(*arguments):
     return output, time.perf_counter() - started, peak_bytes / 1e9
 
 
-def train(*flags):
-    """The report of `python -m tasks.sentiment`, with its history and its whole cost."""
+def train(*flags, task="sentiment"):
+    """The report of `python -m tasks.TASK`, with its history and its whole cost."""
     with tempfile.TemporaryDirectory() as folder:
-        output, seconds, peak = python("-m", "tasks.sentiment", *flags, "--out", folder, "--json")
+        output, seconds, peak = python("-m", f"tasks.{task}", *flags, "--out", folder, "--json")
         history = Path(folder, "history.jsonl").read_text().splitlines()
     costs = {"seconds": seconds, "gigabytes": peak}
     return json.loads(output) | costs | {"history": list(map(json.loads, history))}

@@ -5,16 +5,18 @@ import shlex
 import time
 import tomllib
 from collections.abc import Callable
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, field, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Generic, TypeVar, get_args
 
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
-from zoo.console import figures
+from zoo.console import figures, printable_lines
 from zoo.data.files import read_text
 from zoo.errors import InputError
 from zoo.options import RUN, Checked
 from zoo.parsing import parse_fields
+from zoo.serving.card import model_card
+from zoo.serving.folder import CARD
 from zoo.types import Metrics
 
 if TYPE_CHECKING:
@@ -33,6 +35,26 @@ class Result(Generic[Model]):
     examples: dict[str, int]
     valid: Metrics
     test: Metrics
+    notes: dict[str, str] = field(default_factory=dict)
+    """What else the task has to show, by name."""
+
+
+def finished(
+    model: Model,
+    folder: Path,
+    options: Checked,
+    origin: str,
+    counts: dict[str, int],
+    metrics: dict[str, Metrics],
+    notes: dict[str, str] | None = None,
+) -> Result[Model]:
+    """Writes the model's card, and gathers the run's result. `counts` and `metrics` go by split."""
+    card = model_card(
+        model.task, model.keras_model.count_params(), model.unit, origin, options, metrics
+    )
+    (folder / CARD).write_text(card, "utf-8")
+    examples = {name: counts.get(name, 0) for name in ("train", "valid", "test")}
+    return Result(model, folder, examples, metrics["valid"], metrics.get("test", {}), notes or {})
 
 
 def main(
@@ -89,6 +111,7 @@ def _as_json(result: Result[Any], seconds: float) -> str:
             "examples": result.examples,
             "valid": result.valid,
             "test": result.test,
+            **result.notes,
         }
     )
 
@@ -100,9 +123,14 @@ def _summary(result: Result[Any], seconds: float, modules: list[str], sample: st
             f"\nSaved {result.folder} after {seconds:.0f} s.",
             f"  valid  {figures(result.valid)}",
             *([f"  test   {figures(result.test)}"] if result.test else []),
+            *(_note(name, text) for name, text in result.notes.items()),
             "\nNext:",
             f"  python -m zoo predict {model} {shlex.quote(sample)}",
             f"  python -m zoo evaluate {model} --test FILE",
             f"  python -m zoo export {model} exported/{result.model.task}",
         ]
     )
+
+
+def _note(name: str, text: str) -> str:
+    return f"  {name:<6} " + printable_lines(text).replace("\n", "\n" + " " * 9)

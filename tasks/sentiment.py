@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 import zoo
-from tasks.command import Result, main
+from tasks.command import Result, finished, main
 from zoo.console import say
 from zoo.data.labelled import Labelled, Source, read_labelled
 from zoo.data.labels import UNSEEN, label_ids
@@ -21,7 +21,7 @@ from zoo.options import (
     option,
 )
 from zoo.serving import folder
-from zoo.serving.card import model_card
+from zoo.text.vocabulary import unknown_rate
 from zoo.training import run
 from zoo.types import PoolingKind
 
@@ -58,19 +58,15 @@ def train(options: Options) -> "Result[Classifier]":
         model = Classifier(tokenizer, encoder, Head(labels, options.pooling), dtype)
         run.adopt_vectors(model, vectors)
         objective = Classification(model, splits["train"], splits["valid"], options.batch_size)
-        run.describe(model, objective.sequences, objective.valid_sequences)
+        run.describe(model, unknown_rate(objective.valid_sequences), objective.sequences)
         run.train_with_history(objective, options, out / folder.HISTORY)
         folder.save(model, out)
 
     # The figures are those of the model that users will load, in float32.
     model = cast("Classifier", zoo.load(out))
     metrics = {name: model.measure(data) for name, data in splits.items() if name != "train"}
-    card = model_card(
-        model.task, model.keras_model.count_params(), splits["train"].origin, options, metrics
-    )
-    (out / folder.CARD).write_text(card, "utf-8")
-    examples = {name: len(splits.get(name, ())) for name in ("train", "valid", "test")}
-    return Result(model, out, examples, metrics["valid"], metrics.get("test", {}))
+    counts = {name: len(data) for name, data in splits.items()}
+    return finished(model, out, options, splits["train"].origin, counts, metrics)
 
 
 def _for_size(options: Options, examples: int) -> Options:

@@ -10,8 +10,10 @@ import keras
 import numpy as np
 
 from zoo import cells
+from zoo.heads.language_model import predictor as language
 from zoo.heads.sentiment.predictor import Classifier, Head
-from zoo.options import EncoderOptions, TextOptions
+from zoo.options import EncoderOptions, SamplingOptions, TextOptions
+from zoo.text.tokenizer import Tokenizer
 from zoo.training.run import learn_tokenizer
 
 ROOT = Path(__file__).parent.parent
@@ -107,6 +109,28 @@ def random_classifier(pooling="concat", tokens="word", max_length=1000, ngrams=1
     return model
 
 
+def verses(count, seed=0):
+    """Made-up lines, in which the animal decides the sound two words later."""
+    sounds = {"cat": "meow", "dog": "woof", "naïve cow": "Moo", "오리": "꽥"}
+    animals = random.Random(seed).choices(list(sounds), k=count)
+    return "".join(f"The {animal} says {sounds[animal]}, twice.\n" for animal in animals)
+
+
+def random_language_model(tokens="word", ends="none", tied=True, max_length=1000, **options):
+    end = "" if ends == "file" else "\n"
+    tokenizer = Tokenizer.learn([verses(50)], tokens, 60, max_length, True, end)
+    quiet = {"units": 4, "embedding_size": 3, "dropout": 0, "token_dropout": 0}
+    head = language.Head(tied, not tied, ends, SamplingOptions(max_tokens=12))
+    model = language.LanguageModel(tokenizer, EncoderOptions(**quiet | options), head)
+    randomize(model.keras_model)
+    return model
+
+
+def log_softmax(logits):
+    logits = np.asarray(logits, np.float64)
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+
+
 def probabilities(model, texts):
     return np.array([list(result.probabilities.values()) for result in model.predict(texts)])
 
@@ -123,3 +147,11 @@ def python(*arguments, stdin=None, env=None):
         env=shell | {"PYTHONPATH": str(ROOT)} | (env or {}),
         check=False,
     )
+
+
+def without(*modules):
+    """An environment for `python` in which importing any of these fails."""
+    for module in modules:
+        Path("absent").mkdir(exist_ok=True)
+        Path("absent", f"{module}.py").write_text(f"raise ModuleNotFoundError(name={module!r})")
+    return {"PYTHONPATH": f"{Path('absent').absolute()}:{ROOT}"}

@@ -10,14 +10,14 @@ from contextlib import contextmanager
 from dataclasses import asdict, fields
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import IO, TYPE_CHECKING, Any
 
 from zoo import runtime
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
-from zoo.console import figures, printable
+from zoo.console import figures, printable, printable_lines
 from zoo.data.files import decoding, open_text
 from zoo.errors import InputError
-from zoo.options import TableOptions
+from zoo.options import Checked, FileOptions, SamplingOptions, TableOptions, flag
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
@@ -29,22 +29,30 @@ def predict(arguments: argparse.Namespace) -> None:
     """Print one result a line for the given texts, the lines of a file, or standard input."""
     if arguments.texts and arguments.input:
         raise InputError("both texts and --input were given; give one or the other")
+    options = _given(arguments, SamplingOptions)
     is_typed = not (arguments.texts or arguments.input) and sys.stdin.isatty()
     with _texts(arguments) as texts:
         model = _load(arguments)
+        _check_applies(options, model.predict_options, model)
+        is_watched = sys.stdout.isatty() and not arguments.json
         while group := list(islice(texts, 1 if is_typed else _LINES_AT_A_TIME)):
-            for result in model.predict([text.rstrip("\r\n") for text in group]):
+            if is_watched and len(group) == 1:
+                for piece in model.stream(group[0], **options):
+                    print(printable_lines(piece), end="", flush=True)
+                print()
+                continue
+            for result in model.predict(group, **options):
                 print(json.dumps(asdict(result)) if arguments.json else printable(str(result)))
             sys.stdout.flush()
 
 
 def evaluate(arguments: argparse.Namespace) -> None:
-    """Print a model's figures on labelled data."""
-    names = [spec.name for spec in fields(TableOptions) if spec.name in arguments]
-    options = TableOptions(**{name: getattr(arguments, name) for name in names})
-    count, metrics = _load(arguments).evaluate(arguments.test, options)
+    """Print a model's figures on data of the kind that it was trained on."""
+    options, model = _given(arguments, TableOptions), _load(arguments)
+    _check_applies(options, model.file_options, model)
+    count, metrics = model.evaluate(arguments.test, model.file_options(**options))
     report = {"examples": {"test": count}, "test": metrics}
-    print(json.dumps(report) if arguments.json else f"{count:,} examples  {figures(metrics)}")
+    print(json.dumps(report) if arguments.json else f"{count:,} {model.unit}s  {figures(metrics)}")
 
 
 def export(arguments: argparse.Namespace) -> None:
@@ -65,23 +73,40 @@ def _load(arguments: argparse.Namespace) -> "Predictor":
     return loading.load(folder)
 
 
+def _given(arguments: argparse.Namespace, group: type[Checked]) -> dict[str, Any]:
+    """Those of a group's options that were given, checked."""
+    given = {
+        spec.name: getattr(arguments, spec.name) for spec in fields(group) if spec.name in arguments
+    }
+    group(**given)
+    return given
+
+
+def _check_applies(options: dict[str, Any], group: type[Checked], model: "Predictor") -> None:
+    for name in sorted(options.keys() - {spec.name for spec in fields(group)}):
+        raise InputError(f"{flag(name)} does not apply to a {model.task} model; drop it")
+
+
 @contextmanager
 def _texts(arguments: argparse.Namespace) -> Iterator[Iterator[str]]:
-    encoding = TableOptions(encoding=arguments.encoding).encoding
+    encoding = FileOptions(encoding=arguments.encoding).encoding
     if arguments.texts:
         yield iter(arguments.texts)
-    elif arguments.input:
-        with open_text(arguments.input, encoding) as file:
-            yield file
-    else:
-        with decoding("standard input", encoding):
-            yield io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")
+        return
+    with open_text(arguments.input, encoding) if arguments.input else _stdin(encoding) as file:
+        yield (line.rstrip("\r\n") for line in file)
+
+
+@contextmanager
+def _stdin(encoding: str) -> Iterator[IO[str]]:
+    with decoding("standard input", encoding):
+        yield io.TextIOWrapper(sys.stdin.buffer, encoding, newline="\n")
 
 
 def _parsers() -> tuple[Parser, dict[str, Parser]]:
     top = Parser(
         prog="python -m zoo",
-        description="Use trained models. Train one with: python -m tasks.sentiment",
+        description="Use the models that tasks.sentiment and tasks.language_model train.",
     )
     subparsers = top.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
@@ -93,10 +118,9 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
         add_import_flag(parser)
     parsers["predict"].add_argument("texts", nargs="*", default=[], metavar="TEXT")
     parsers["predict"].add_argument("--input", type=Path, metavar="FILE", help="one text a line")
-    parsers["predict"].add_argument(
-        "--encoding", default=TableOptions.encoding, help="of the input"
-    )
+    parsers["predict"].add_argument("--encoding", default=FileOptions.encoding, help="of the input")
     parsers["predict"].add_argument("--json", action="store_true", help="print every field")
+    parsers["predict"].add_options(SamplingOptions, show_defaults=False)
     parsers["evaluate"].add_argument(
         "--test", required=True, metavar="SOURCE", help="file or folder"
     )

@@ -9,12 +9,12 @@ import sys
 from collections.abc import Callable, Iterable
 from dataclasses import fields
 from pathlib import Path
-from typing import Any, Literal, NoReturn, get_args, get_origin
+from typing import Any, NoReturn, get_args
 
 from zoo import runtime
 from zoo.console import printable
 from zoo.errors import InputError
-from zoo.options import GROUPS, Checked, flag
+from zoo.options import GROUPS, Checked, choices, flag
 
 
 class Parser(argparse.ArgumentParser):
@@ -32,7 +32,7 @@ class Parser(argparse.ArgumentParser):
         fix = f"did you mean {similar[0]}?" if similar else f"see {self.prog} --help"
         raise InputError(f"{message}; {fix}")
 
-    def add_options(self, options: type[Checked]) -> dict[str, Any]:
+    def add_options(self, options: type[Checked], show_defaults: bool = True) -> dict[str, Any]:
         """Adds a flag for each field, and returns the groups of the help by title.
 
         A flag that is not given is absent from the parsed arguments.
@@ -41,14 +41,14 @@ class Parser(argparse.ArgumentParser):
         for spec in fields(options):
             kinds = get_args(spec.type) or (spec.type,)
             parsing: dict[str, Any]
-            if get_origin(spec.type) is Literal:
-                parsing = {"choices": kinds}
+            if allowed := choices(spec.type):
+                parsing = {"choices": allowed}
             elif bool in kinds:
                 parsing = {"action": argparse.BooleanOptionalAction}
             else:
                 kind = next(kind for kind in (int, float, str) if kind in kinds)
                 parsing = {"type": kind, "metavar": {int: "N", float: "X"}.get(kind)}
-            is_shown = spec.default is not None and spec.default is not False
+            is_shown = show_defaults and spec.default is not None and spec.default is not False
             help = spec.metadata["help"] + (f" (default: {spec.default})" if is_shown else "")
             groups[spec.metadata["group"]].add_argument(
                 flag(spec.name), default=argparse.SUPPRESS, help=help, **parsing

@@ -12,6 +12,11 @@ def printable(text: str) -> str:
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
+def printable_lines(text: str) -> str:
+    """Like `printable`, but line breaks and tabs stay as they are."""
+    return "".join(char if char in "\n\t" else printable(char) for char in text)
+
+
 def say(message: str) -> None:
     """Prints one line."""
     console.print(printable(message))

@@ -9,17 +9,21 @@ from zoo.cells import registry
 from zoo.errors import InputError
 from zoo.types import SkipKind, TokenKind
 
-START, MODEL, CELL, DATA, TRAINING, RUN = GROUPS = (
+START, MODEL, CELL, DATA, TRAINING, GENERATION, RUN = GROUPS = (
     "start here",
     "model",
     "one cell's own",
     "data",
     "training",
+    "generation",
     "run",
 )
 
 UTF8 = "utf-8-sig"
 """UTF-8, with or without a byte-order mark."""
+
+MOST_TOKENS = 100_000
+"""The most that a model writes for one prompt."""
 
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound="Checked")
@@ -33,9 +37,22 @@ def option(
     return field(default=default, metadata={"group": group, "help": help, **bounds})
 
 
+def redefault(name: str, default: Value, help: str | None = None) -> Value:
+    """A shared option with a task's own default, and perhaps its own help."""
+    groups = (EncoderOptions, TokenOptions, TrainingOptions)
+    [shared] = (spec.metadata for group in groups for spec in fields(group) if spec.name == name)
+    return field(default=default, metadata={**shared, "help": help or shared["help"]})
+
+
 def flag(name: str) -> str:
     """A field's name on the command line."""
     return "--" + name.replace("_", "-")
+
+
+def choices(kind: Any) -> tuple[str, ...]:
+    """The values of a `Literal` type, which may be optional; none for any other type."""
+    literals = (part for part in (kind, *get_args(kind)) if get_origin(part) is Literal)
+    return get_args(next(literals, None))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,9 +62,8 @@ class Checked:
     def __post_init__(self) -> None:
         for spec in fields(self):
             value, name = getattr(self, spec.name), flag(spec.name)
-            if get_origin(spec.type) is Literal and value not in get_args(spec.type):
-                choices = ", ".join(get_args(spec.type))
-                raise InputError(f"{name} cannot be '{value}'; choose from {choices}")
+            if (allowed := choices(spec.type)) and value not in (*allowed, spec.default):
+                raise InputError(f"{name} cannot be '{value}'; choose from {', '.join(allowed)}")
             if spec.metadata and isinstance(value, int | float):
                 least, below = spec.metadata["least"], spec.metadata["below"]
                 if not (math.isfinite(value) and least <= value < below):
@@ -75,6 +91,9 @@ class EncoderOptions(Checked):
     layer_norm: bool = option(False, MODEL, "normalise the products inside each cell")
     dropout: float = option(0.3, MODEL, "share of each layer's input features dropped", 0, 1)
     token_dropout: float = option(0.1, MODEL, "share of tokens read as unknown in training", 0, 1)
+    embedding_dropout: float = option(
+        0.0, MODEL, "share of the vocabulary whose vectors are dropped for a step", 0, 1
+    )
     weight_drop: float = option(0.0, MODEL, "share of recurrent weights dropped", 0, 1)
     zoneout: float = option(0.0, MODEL, "chance that a unit keeps its value at a step", 0, 1)
     depth: int | None = option(None, CELL, "highway: layers inside a step (default: 2)", 1, 65)
@@ -103,12 +122,9 @@ class EncoderOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(Checked):
-    """How to read a file of labelled texts."""
+class FileOptions(Checked):
+    """How to read any file."""
 
-    text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
-    label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
-    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
     encoding: str = option(UTF8, DATA, "encoding of the data files")
 
     def __post_init__(self) -> None:
@@ -122,21 +138,54 @@ class TableOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TextOptions(Checked):
+class TableOptions(FileOptions):
+    """How to read a file of labelled texts."""
+
+    text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
+    label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
+    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TokenOptions(Checked):
     """How text becomes tokens."""
 
     tokens: TokenKind = option("word", DATA, "what a token is")
     vocab_size: int = option(30_000, DATA, "most tokens to know, special ones included", 3)
     max_length: int = option(1_000, DATA, "tokens read from the start of a text", 1, 100_001)
     keep_case: bool = option(False, DATA, "tell upper case from lower")
-    ngrams: int = option(1, DATA, "also learn vectors for runs of up to this many tokens", 1, 9)
-    ngram_count: int = option(50_000, DATA, "most such runs to know", 1)
     vectors: str | None = option(None, DATA, "GloVe or word2vec text file to start from")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.vectors and self.tokens == "subword":
             raise InputError("--vectors hold words, not subwords; use --tokens word or space")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TextOptions(TokenOptions):
+    """Tokens and their n-grams, for models that only read."""
+
+    ngrams: int = option(1, DATA, "also learn vectors for runs of up to this many tokens", 1, 9)
+    ngram_count: int = option(50_000, DATA, "most such runs to know", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class SamplingOptions(Checked):
+    """How a model writes text. A saved model stores its defaults."""
+
+    temperature: float = option(0.8, GENERATION, "lower is safer; 0 takes the likeliest token", 0)
+    top_k: int = option(0, GENERATION, "draw from this many likeliest tokens; 0 for all", 0, 2**31)
+    top_p: float = option(
+        0.95, GENERATION, "draw from the likeliest tokens that make up this probability", 0
+    )
+    max_tokens: int = option(200, GENERATION, "most tokens to write", 1, MOST_TOKENS + 1)
+    seed: int = option(0, GENERATION, "the same seed gives the same text", 0, 2**31)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.top_p > 1:
+            raise InputError(f"--top-p cannot be {self.top_p}; it must be from 0 to 1")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support import ROOT, python, reviews
+from tests.support import ROOT, python, reviews, without
 
 TRAIN = ("-m", "tasks.sentiment")
 QUICK = ("--units", 8, "--max-steps", 60, "--learning-rate", 0.03)
@@ -18,14 +18,6 @@ def write_csv(path, rows):
     with Path(path).open("w", newline="", encoding="utf-8") as file:
         csv.writer(file).writerows([("text", "label"), *rows])
     return path
-
-
-def without(*modules):
-    """An environment in which importing any of these fails."""
-    for module in modules:
-        Path("absent").mkdir(exist_ok=True)
-        Path("absent", f"{module}.py").write_text(f"raise ModuleNotFoundError(name={module!r})")
-    return {"PYTHONPATH": f"{Path('absent').absolute()}:{ROOT}"}
 
 
 def no_framework():
@@ -76,6 +68,11 @@ def test_predict_gives_a_line_for_each_line(trained, from_file):
     assert ([first, *rest], run.stderr) == (["positive", "negative", "positive"], "")
 
 
+def test_an_option_of_another_task_is_refused(trained):
+    run = python("-m", "zoo", "predict", trained[0]["model"], "great", "--temperature", 1)
+    assert "--temperature does not apply to a sentiment model" in run.stderr
+
+
 def test_the_docs_cell_trains_on_jax_alone_and_the_suggested_commands_work():
     page = (ROOT / "docs/cells.md").read_text("utf-8")
     Path("my_cells.py").write_text(re.search(r"```python\n(.*?)```", page, re.S)[1])
@@ -92,9 +89,11 @@ def test_the_docs_cell_trains_on_jax_alone_and_the_suggested_commands_work():
     assert "--import" in python("-m", "zoo", "predict", predict[3], "text").stderr
 
 
-@pytest.mark.parametrize("command", [TRAIN, ("-m", "zoo"), ("-m", "zoo", "evaluate")])
+@pytest.mark.parametrize(
+    "command", ["tasks.sentiment", "tasks.language_model", "zoo", "zoo evaluate"]
+)
 def test_help_needs_no_framework(command):
-    run = python(*command, "--help", env=no_framework())
+    run = python("-m", *command.split(), "--help", env=no_framework())
     assert (run.returncode, run.stderr) == (0, "")
     assert run.stdout.startswith("usage: python -m")
 
@@ -123,6 +122,11 @@ def test_help_needs_no_framework(command):
         ("tasks.sentiment --recipe typo.toml", "unknown option 'unit'"),
         ("tasks.sentiment --recipe type.toml", "units: Input should be a valid integer"),
         ("tasks.sentiment --recipe ok.csv", "not valid TOML"),
+        ("tasks.language_model --train nowhere.txt", "nowhere.txt does not exist"),
+        ("tasks.language_model --train ok.csv --valid-share 0", "too short to hold out"),
+        ("tasks.language_model --train ok.csv --tokens word --vectors ok.csv", "line 1: expected"),
+        ("tasks.language_model --bptt 0", "--bptt cannot be 0"),
+        ("zoo predict nowhere text --top-p 2", "--top-p cannot be 2"),
         ("zoo predict nowhere text", "no model at nowhere; give"),
         ("zoo predict nowhere --input nowhere.txt", "nowhere.txt does not exist"),
         ("zoo evaluate nowhere", "required: --test"),

@@ -33,7 +33,7 @@ def test_steps_equal_stock_adamw_on_dense_gradients(dense_updates, ngrams):
     optimizer = keras.optimizers.AdamW(0.01, 0.5, epsilon=1e-8, global_clipnorm=0.05)
     optimizer.exclude_from_weight_decay([w for w in weights if len(w.shape) == 1])
     for _ in range(3):
-        loss, (_, dense) = gradients(stock.model, lambda: stock.loss(batch))
+        loss, (_, dense) = gradients(stock.model, lambda: stock.loss(batch)[0])
         dense = [np.asarray(gradient * keras.ops.ones(())) for gradient in dense]
         norm = np.sqrt(sum(np.sum(gradient**2) for gradient in dense))
         assert norm > options.clip_norm
@@ -44,7 +44,7 @@ def test_steps_equal_stock_adamw_on_dense_gradients(dense_updates, ngrams):
     if not dense_updates:
         unused = np.setdiff1d(np.arange(1, len(table)), batch["ids"])
         assert len(unused)
-        stock_table[unused] = start[unused]
+        stock_table[unused] = start[unused] * (1 - 0.01 * 0.5) ** 3
     assert_close(table[1:], stock_table[1:], 5e-4)
 
 
@@ -56,10 +56,12 @@ def test_the_rows_that_fill_a_last_batch_do_not_count():
     )
     logits = np.asarray(objective.model(batch["ids"][:2]))
     losses = np.log(np.exp(logits).sum(1)) - logits[[0, 1], batch["targets"][:2]]
-    assert_close(objective.loss(batch), losses.mean())
+    assert_close(objective.loss(batch)[0], losses.mean())
 
 
-@pytest.mark.parametrize("rate", ["dropout", "token_dropout", "weight_drop", "zoneout"])
+@pytest.mark.parametrize(
+    "rate", ["dropout", "token_dropout", "embedding_dropout", "weight_drop", "zoneout"]
+)
 def test_each_step_draws_new_masks(rate):
     objective = objective_of(**{rate: 0.5})
     step, batch = TrainStep(objective, TrainingOptions()), first_batch(objective)
@@ -82,7 +84,7 @@ def test_an_adversarial_step_adds_the_loss_of_the_worst_nearby_vectors():
 
     def at(shift):
         with embedding.supplying(shift + vectors):
-            return objective.loss(batch)
+            return objective.loss(batch)[0]
 
     vectors = embedding.get_weights()[0][batch["ids"]] * (batch["ids"] > 0)[..., None]
     loss, ([slope], clean) = gradients(objective.model, at, 0 * vectors)

@@ -1,6 +1,7 @@
 """Batches of like length, so that little time goes on padding."""
 
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,7 +39,7 @@ def inference_batches(lengths: Sequence[int]) -> Iterator[Indices]:
         rest = rest[rows:]
 
 
-def pad(sequences: Sequence[Ids], rows: int, steps: int) -> Ids:
+def pad(sequences: Sequence[NDArray[np.integer[Any]]], rows: int, steps: int) -> Ids:
     """[rows, steps, …] ids, with zeros after each sequence and in the rows that are left over."""
     batch = np.zeros((rows, steps, *sequences[0].shape[1:]), np.int32)
     for row, ids in zip(batch, sequences, strict=False):

@@ -4,6 +4,7 @@ import csv
 from importlib import metadata
 from pathlib import Path
 
+from zoo.data.corpus import Corpus
 from zoo.data.files import open_text
 from zoo.data.labelled import Labelled
 from zoo.errors import InputError
@@ -25,3 +26,11 @@ def imdb_reviews() -> Labelled:
         rows = [row for row in csv.DictReader(file) if row["source"] == "imdb"]
     texts, labels = [row["text"] for row in rows], [_LABELS[row["label"]] for row in rows]
     return Labelled(texts, labels, "IMDB reviews (Maas et al. 2011)")
+
+
+def imdb_text() -> Corpus:
+    """The reviews with their line breaks restored, the two classes in turn."""
+    reviews = imdb_reviews()
+    texts, half = reviews.texts, len(reviews) // 2
+    pairs = zip(texts[:half], texts[half:], strict=True)
+    return Corpus([text.replace("<br />", "\n") for pair in pairs for text in pair], reviews.origin)

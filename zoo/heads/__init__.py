@@ -1,4 +1,7 @@
 """One folder for each task, on a shared encoder."""
 
-PREDICTORS = {"sentiment": "zoo.heads.sentiment.predictor:Classifier"}
+PREDICTORS = {
+    "sentiment": "zoo.heads.sentiment.predictor:Classifier",
+    "language_model": "zoo.heads.language_model.predictor:LanguageModel",
+}
 """The class that opens each task's saved models. Named, so that only the one in use is imported."""

@@ -6,6 +6,7 @@ import keras
 
 from zoo.cells import registry
 from zoo.layers import Embedding, Stacked
+from zoo.layers.stacked import Join
 from zoo.options import EncoderOptions
 from zoo.types import Tensor
 
@@ -21,10 +22,15 @@ class Encoded(NamedTuple):
 class Encoder:
     """An embedding under a recurrent stack, to be called on the inputs of a functional model."""
 
-    def __init__(self, options: EncoderOptions, vocab_size: int, dtype: str) -> None:
+    def __init__(self, options: EncoderOptions, vocab_size: int, dtype: str, join: Join) -> None:
         size = options.embedding_size or options.units
         self.embedding = Embedding(
-            vocab_size, size, options.token_dropout, name="embedding", dtype=dtype
+            vocab_size,
+            size,
+            options.token_dropout,
+            options.embedding_dropout,
+            name="embedding",
+            dtype=dtype,
         )
         cell = registry.find(options.cell).load()
         self.stack = Stacked(
@@ -32,6 +38,7 @@ class Encoder:
             options.layers,
             bidirectional=options.bidirectional,
             skip=options.skip,
+            join=join,
             dropout=options.dropout,
             weight_drop=options.weight_drop,
             zoneout=options.zoneout,

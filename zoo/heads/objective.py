@@ -17,15 +17,19 @@ class Objective(Protocol):
     shapes: dict[str, keras.KerasTensor]
     """The arrays of a batch, with None for the axes that vary."""
     embeddings: dict[str, Embedding]
-    """The untied tables, by the name of the only array that indexes each."""
+    """The layers that the loss calls once each, by the name of the array that it gives them."""
+    lookups: dict[str, Embedding]
+    """Further arrays of ids, for each of which the loss finds a table's rows in NAME_rows."""
+    initial_state: Batch
+    """Arrays that each step receives in its batch, and hands on to the next."""
     steps_per_epoch: int
     default_epochs: int
 
     def epoch(self, random: np.random.Generator) -> Iterator[tuple[Batch, int]]:
         """One pass over the data: each batch, with the number of real tokens in it."""
 
-    def loss(self, batch: Tree) -> Tensor:
-        """The training loss of a batch of tensors, a float32 scalar."""
+    def loss(self, batch: Tree) -> tuple[Tensor, dict[str, Tensor]]:
+        """The training loss of a batch of tensors, a float32 scalar, and the state to hand on."""
 
     def validate(self) -> Metrics:
         """The model's figures on the validation data."""

@@ -1,7 +1,7 @@
 """What every trained model offers, whatever its task."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -10,8 +10,10 @@ import numpy as np
 
 from zoo import runtime
 from zoo.data.batching import inference_batches, pad
+from zoo.data.corpus import as_texts
 from zoo.heads.encoder import Encoder
-from zoo.options import EncoderOptions
+from zoo.layers.stacked import Join
+from zoo.options import Checked, EncoderOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.types import Floats, Ids, Metrics, Tensor, Tree
 
@@ -22,6 +24,14 @@ class Predictor(ABC):
     task: ClassVar[str]
     head_type: ClassVar[Any]
     """The dataclass of the task's own settings, as config.json stores them under "head"."""
+    predict_options: ClassVar[type[Checked]] = Checked
+    """Its fields are the keyword arguments of `predict`."""
+    file_options: ClassVar[type[Checked]]
+    """The type of `evaluate`'s options."""
+    join: ClassVar[Join] = "each"
+
+    unit = "example"
+    """What `evaluate` counts, and averages over."""
 
     keras_model: keras.Model
     """The network on [batch, time] token ids."""
@@ -32,7 +42,7 @@ class Predictor(ABC):
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Any, dtype: str = "float32"
     ) -> None:
         self.tokenizer, self.options, self.head = tokenizer, options, head
-        self.encoder = Encoder(options, tokenizer.size, dtype)
+        self.encoder = Encoder(options, tokenizer.size, dtype, self.join)
 
     @abstractmethod
     def predict(self, texts: Iterable[str]) -> list[Any]:
@@ -43,12 +53,16 @@ class Predictor(ABC):
         """The number of examples in a file, a folder or memory, and the model's figures on them."""
 
     @abstractmethod
-    def serve(self, ids: Tensor) -> dict[str, Tensor]:
-        """The export's outputs for [batch, time] ids, in TensorFlow, each with the batch first."""
+    def signatures(self, tokenizer: Any) -> dict[str, Any]:
+        """The export's TensorFlow functions by name, given the model's `GraphTokenizer`."""
 
     @abstractmethod
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         """Like `Encoder.parts`, for the layers above the encoder."""
+
+    def stream(self, text: str, **options: Any) -> Iterator[str]:
+        """What `zoo predict` prints for one text, in pieces as they become ready."""
+        yield str(self.predict([text], **options)[0])
 
     def embed(self, texts: Iterable[str]) -> Floats:
         """[texts, width]: the encoder's summary of each text."""
@@ -56,17 +70,15 @@ class Predictor(ABC):
 
     def encode(self, texts: Iterable[str]) -> list[Ids]:
         """The token ids of each text. A lone string is one text."""
-        encoded = []
-        for text in [texts] if isinstance(texts, str) else texts:
-            if not isinstance(text, str):
-                raise TypeError(f"text {len(encoded)} is a {type(text).__name__}, not a str")
-            encoded.append(self.tokenizer.encode(text))
-        return encoded
+        return list(map(self.tokenizer.encode, as_texts(texts)))
 
     def named_weights(self) -> dict[str, keras.Variable]:
         """Every weight, under a name that no change of class or attribute names affects."""
-        parts = self.encoder.parts() | self.head_parts()
-        return {f"{name}/{w.name}": w for name, layer in parts.items() for w in layer.weights}
+        named: dict[int, tuple[str, keras.Variable]] = {}
+        for name, layer in (self.encoder.parts() | self.head_parts()).items():
+            for weight in layer.weights:  # a tied weight keeps its first name
+                named.setdefault(id(weight), (f"{name}/{weight.name}", weight))
+        return dict(named.values())
 
     @cached_property
     def _embed(self) -> Callable[[Sequence[Ids]], Floats]:

@@ -20,16 +20,24 @@ class Embedding(keras.layers.Layer):
     Args:
         token_dropout: share of ids read as the unknown token (id 1) in training, which also teaches
             that token's vector.
+        dropout: share of the table's rows that are zero for a whole training batch (Gal and
+            Ghahramani 2016).
     """
 
     def __init__(
-        self, vocab_size: int, size: int, token_dropout: float = 0.0, **kwargs: Any
+        self,
+        vocab_size: int,
+        size: int,
+        token_dropout: float = 0.0,
+        dropout: float = 0.0,
+        **kwargs: Any,
     ) -> None:
         # Ids given as floats must not be rounded to half precision.
         super().__init__(**{**kwargs, "autocast": False})
-        self.vocab_size, self.size, self.token_dropout = vocab_size, size, token_dropout
+        self.vocab_size, self.size = vocab_size, size
+        self.token_dropout, self.dropout = token_dropout, dropout
         self._supplied: Tensor | None = None
-        if token_dropout:
+        if token_dropout or dropout:
             self.seeds = keras.random.SeedGenerator()
 
     def build(self, ids_shape: Shape) -> None:
@@ -61,6 +69,11 @@ class Embedding(keras.layers.Layer):
         vectors = self._supplied
         if vectors is None:
             vectors = summed_rows(self.table, self.rows_for(ids, training))
+        if training and self.dropout:
+            kept = keras.random.dropout(
+                ops.ones((self.vocab_size, 1)), self.dropout, seed=self.seeds
+            )
+            vectors *= summed_rows(kept, self.rows_for(ids, training=False)[..., :1])
         return ops.cast(vectors, self.compute_dtype)
 
     def compute_output_shape(self, ids_shape: Shape) -> Shape:
@@ -75,10 +88,11 @@ class Embedding(keras.layers.Layer):
             "vocab_size": self.vocab_size,
             "size": self.size,
             "token_dropout": self.token_dropout,
+            "dropout": self.dropout,
         }
 
 
 def summed_rows(table: Tensor, rows: Tensor) -> Tensor:
-    """[rows, size] and [batch, time, n] indices to [batch, time, size]."""
+    """[rows, size] and […, n] indices to […, size]."""
     first, *others = (ops.take(table, indices, axis=0) for indices in ops.unstack(rows, axis=-1))
     return sum(others, first)

@@ -46,9 +46,9 @@ class Skip(keras.layers.Layer):
         carried = x if self.projection is None else _times(self.projection, x)
         if self.kind == "residual":
             return y + carried
-        transform = ops.sigmoid(ops.add(_times(self.gate_kernel, x), self.gate_bias))
+        transform = ops.sigmoid(_times(self.gate_kernel, x) + ops.cast(self.gate_bias, x.dtype))
         return carried + transform * (y - carried)
 
 
 def _times(kernel: Tensor, sequences: Tensor) -> Tensor:
-    return each_step(partial(ops.matmul, x2=kernel), sequences)
+    return each_step(partial(ops.matmul, x2=ops.cast(kernel, sequences.dtype)), sequences)

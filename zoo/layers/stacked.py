@@ -1,7 +1,5 @@
 """Several layers of one cell."""
 
-from collections.abc import Iterator
-from itertools import islice
 from typing import Any, Literal
 
 import keras
@@ -64,14 +62,10 @@ class Stacked(Wrapper):
             return Bidirectional(cell, merge=self.merge, name=name, **self._inherited())
         return Recurrent(cell, reverse=tower == 1, name=name, **self._inherited())
 
-    def _levels(self) -> Iterator[tuple[int, Wrapper, Skip]]:
-        for index, (layer, skip) in enumerate(zip(self.recurrences, self.skips, strict=True)):
-            yield index % self.towers, layer, skip
-
     def _widths(self, input_width: int) -> list[int]:
         """The width of each entry's input, followed by that of each tower's output."""
         widths = [input_width] * self.towers
-        for _, layer, skip in self._levels():
+        for layer, skip in zip(self.recurrences, self.skips, strict=True):
             width = widths[-self.towers]
             widths.append(skip.output_width(width, layer.output_width(width)))
         return widths
@@ -86,7 +80,7 @@ class Stacked(Wrapper):
 
     def build(self, sequences_shape: Any) -> None:
         widths = self._widths(sequences_shape[-1])
-        for (_, layer, skip), width in zip(self._levels(), widths, strict=False):
+        for layer, skip, width in zip(self.recurrences, self.skips, widths, strict=False):
             shape: Shape = (*sequences_shape[:-1], width)
             layer.build(shape)
             skip.build((width, layer.output_width(width)))
@@ -94,13 +88,31 @@ class Stacked(Wrapper):
     def run(
         self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
     ) -> tuple[Tensor, list[Tensor]]:
-        tops, parts, final = [sequences] * self.towers, iter(state), []
-        for tower, layer, skip in self._levels():
-            own = list(islice(parts, len(state) // len(self.recurrences)))
-            outputs, own = layer.run(tops[tower], own, mask, training)
-            tops[tower] = skip.combine(tops[tower], outputs, mask)
-            final += own
-        return merged(self.merge, *tops) if self.towers == 2 else tops[0], final
+        size = len(state) // len(self.recurrences)
+        states, tops = [state[start : start + size] for start in range(0, len(state), size)], []
+        for tower in range(self.towers):
+            own = slice(tower, None, self.towers)
+            top, states[own] = self.run_tower(tower, sequences, states[own], mask, training)
+            tops.append(top)
+        return merged(self.merge, *tops) if self.towers == 2 else tops[0], keras.tree.flatten(
+            states
+        )
+
+    def run_tower(
+        self,
+        tower: int,
+        sequences: Tensor,
+        states: list[list[Tensor]],
+        mask: Tensor,
+        training: bool,
+    ) -> tuple[Tensor, list[list[Tensor]]]:
+        """One tower's outputs and final states, which are a list for each of its layers."""
+        own, final = slice(tower, None, self.towers), []
+        for layer, skip, state in zip(self.recurrences[own], self.skips[own], states, strict=True):
+            outputs, state = layer.run(sequences, state, mask, training)
+            sequences = skip.combine(sequences, outputs, mask)
+            final.append(state)
+        return sequences, final
 
     def final_outputs(self, state: list[Tensor]) -> list[Tensor]:
         """From a final state: what the top cell of each direction gave at its last real step."""

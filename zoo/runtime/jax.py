@@ -25,6 +25,10 @@ def set_threads(cores: int, per_product: int) -> None:
     os.environ["PJRT_NPROC"] = str(cores)
 
 
+def side_by_side() -> int:
+    return 1
+
+
 def padded_size(size: int) -> int:
     """The next of 1, 8, 12, 16, 24, 32, 48, …: every new shape costs a compilation."""
     if size <= 1:
@@ -55,23 +59,24 @@ def traced(
 
 
 def loss_and_gradients(
-    loss: Callable[[Tree], Tensor],
+    loss: Callable[[Tree], Tree],
     model: keras.Model,
     weights: Sequence[keras.Variable],
     tensors: Tree,
-) -> tuple[Tensor, list[Tensor], Tree]:
+) -> tuple[Tree, list[Tensor], Tree]:
     current = [(variable, variable.value) for variable in model.variables]
     seeds = model.non_trainable_variables
 
-    def pure(values: list[Tensor], tensors: Tree) -> tuple[Tensor, list[Tensor]]:
+    def pure(values: list[Tensor], tensors: Tree) -> tuple[Tensor, Tree]:
         with keras.StatelessScope([*current, *zip(weights, values, strict=True)]):
-            return loss(tensors), [seed.value for seed in seeds]
+            value, other = loss(tensors)
+            return value, (other, [seed.value for seed in seeds])
 
     differentiate = jax.value_and_grad(pure, argnums=(0, 1), has_aux=True)
-    (value, advanced), gradients = differentiate([weight.value for weight in weights], tensors)
+    (value, (other, advanced)), (dense, slopes) = differentiate([w.value for w in weights], tensors)
     for seed, state in zip(seeds, advanced, strict=True):
         seed.assign(state)
-    return value, *gradients
+    return (value, other), dense, slopes
 
 
 def distinct(ids: Tensor, vocab_size: int) -> tuple[Tensor, Tensor]:

@@ -41,12 +41,15 @@ def load_quietly() -> None:
         ) from None
 
 
-def start(model: EncoderOptions, threads: int | None = None) -> None:
-    """Loads the backend, and shares the cores out for a model of this shape."""
+def start(model: EncoderOptions, threads: int | None = None, halves: bool = False) -> None:
+    """Loads the backend, and shares the cores out for a model of this shape.
+
+    With `halves`, a model of one direction will run the two halves of a batch side by side.
+    """
     load_quietly()
     cores = threads or _cores()
-    # Each direction gets its own cores. Splitting a small product costs more than it gains.
-    per_product = min(cores // (2 if model.bidirectional else 1), model.units // 64)
+    # Each direction or half gets its own cores. Splitting a small product costs more than it gains.
+    per_product = min(cores // (2 if model.bidirectional or halves else 1), model.units // 64)
     backend().set_threads(cores, max(per_product, 1))
 
 

@@ -25,6 +25,15 @@ def set_threads(cores: int, per_product: int) -> None:
         tf.config.threading.set_inter_op_parallelism_threads(cores)
 
 
+def side_by_side() -> int:
+    """How many independent computations would each find cores of their own."""
+    threading = tf.config.threading
+    per_product = threading.get_intra_op_parallelism_threads()
+    if device() != "CPU" or not per_product:
+        return 1
+    return max(threading.get_inter_op_parallelism_threads() // per_product, 1)
+
+
 def padded_size(size: int) -> int:
     """The size to which a free axis is padded."""
     return max(size, 1)
@@ -42,21 +51,23 @@ def traced(
     """
     specs = {name: tf.TensorSpec(spec.shape, spec.dtype) for name, spec in shapes.items()}
     graph = tf.function(function, autograph=False, jit_compile=False).get_concrete_function(specs)
-    return lambda arrays: graph({name: tf.constant(array) for name, array in arrays.items()})
+    return lambda arrays: graph(
+        {name: tf.convert_to_tensor(array) for name, array in arrays.items()}
+    )
 
 
 def loss_and_gradients(
-    loss: Callable[[Tree], Tensor],
+    loss: Callable[[Tree], Tree],
     model: keras.Model,
     weights: Sequence[keras.Variable],
     tensors: Tree,
-) -> tuple[Tensor, list[Tensor], Tree]:
-    """`loss(tensors)`, and its dense gradients for the model's `weights` and for `tensors`."""
+) -> tuple[Tree, list[Tensor], Tree]:
+    """The pair `loss(tensors)`, and its first's dense gradients for `weights` and `tensors`."""
     sources: Any = ([weight.value for weight in weights], tensors)
     with tf.GradientTape() as tape:
         tape.watch(tensors)
         value = loss(tensors)
-    gradients = tape.gradient(value, sources, unconnected_gradients="zero")
+    gradients = tape.gradient(value[0], sources, unconnected_gradients="zero")
     return value, *tf.nest.map_structure(tf.convert_to_tensor, gradients)
 
 

@@ -9,7 +9,12 @@ from zoo.types import Metrics
 
 
 def model_card(
-    task: str, parameters: int, origin: str, options: Checked, metrics: dict[str, Metrics]
+    task: str,
+    parameters: int,
+    unit: str,
+    origin: str,
+    options: Checked,
+    metrics: dict[str, Metrics],
 ) -> str:
     """What the model is, how it was made and how well it did. It quotes no training text."""
     settings = {spec.name: getattr(options, spec.name) for spec in fields(options)}
@@ -25,7 +30,8 @@ def model_card(
         [
             f"# A {task} model",
             f"\nMade with rnn-zoo; {parameters:,} parameters. `zoo.load` opens this folder.",
-            "\n## Figures\n\n| Data | Metric | Value |\n|---|---|---|",
+            f"\n## Figures\n\nThe loss is in nats for each {unit}.",
+            "\n| Data | Metric | Value |\n|---|---|---|",
             *scores,
             "\nThe validation data chose the weights, so its figures flatter them a little. Expect",
             "less on text that is unlike the training data.",

@@ -13,6 +13,9 @@ from zoo.types import Tensor
 _MEAN_DECAY, _SQUARE_DECAY, _EPSILON = _CONSTANTS = 0.9, 0.999, 1e-8
 _WARM_UP_SHARE = 0.05
 
+Slots = Sequence[keras.Variable]
+"""A weight, and the running means of its gradient and of the gradient's square."""
+
 
 def learning_rate(options: TrainingOptions, step: int, steps: int) -> float:
     """The rate of step 1 to `steps`: a linear rise to the peak, then the schedule."""
@@ -25,7 +28,7 @@ def learning_rate(options: TrainingOptions, step: int, steps: int) -> float:
 
 
 class AdamW:
-    """Updates `dense` weights whole, and of `tables` only the rows that were used."""
+    """Updates `dense` weights whole, and of `tables` the rows that were used. All rows decay."""
 
     def __init__(
         self,
@@ -55,33 +58,43 @@ class AdamW:
         steps = self._steps + 1
         self._steps.assign(steps)
         debiasing = ops.sqrt(1 - _SQUARE_DECAY**steps) / (1 - _MEAN_DECAY**steps)
-        decay, backend = self._options.weight_decay, self._backend
-
         for slots, gradient in zip(self._dense, gradients, strict=True):
-            if decay and len(gradient.shape) > 1:
-                slots[0].assign(slots[0].value * (1 - rate * decay))
-            if backend.fused_adam:
-                backend.fused_adam(slots, scale * gradient, rate * debiasing, _CONSTANTS)
-                continue
-            weight, mean, square = (variable.value for variable in slots)
-            values = _adam(weight, mean, square, scale * gradient, rate * debiasing)
-            for variable, value in zip(slots, values, strict=True):
-                variable.assign(value)
-
+            self._decay(slots[0], rate)
+            self._update(slots, scale * gradient, rate * debiasing)
         rate = rate * self._options.embedding_rate
         for slots, (ids, gradient) in zip(self._tables, rows, strict=True):
-            weight, mean, square = (backend.read_rows(variable, ids) for variable in slots)
-            weight = weight * (1 - rate * decay) if decay else weight
-            values = _adam(weight, mean, square, scale * gradient, rate * debiasing)
-            for variable, value in zip(slots, values, strict=True):
-                backend.write_rows(variable, ids, value)
+            self._decay(slots[0], rate)
+            if self._options.dense_updates:
+                whole = ops.segment_sum(scale * gradient, ids, slots[0].shape[0])
+                self._update(slots, whole, rate * debiasing)
+            else:
+                self._update_rows(slots, ids, scale * gradient, rate * debiasing)
         return norm
+
+    def _decay(self, weight: keras.Variable, rate: Tensor) -> None:
+        if self._options.weight_decay and len(weight.shape) > 1:
+            weight.assign(weight.value * (1 - rate * self._options.weight_decay))
+
+    def _update(self, slots: Slots, gradient: Tensor, step_size: Tensor) -> None:
+        if self._backend.fused_adam:
+            self._backend.fused_adam(slots, gradient, step_size, _CONSTANTS)
+            return
+        weight, mean, square = (variable.value for variable in slots)
+        values = _adam(weight, mean, square, gradient, step_size)
+        for variable, value in zip(slots, values, strict=True):
+            variable.assign(value)
+
+    def _update_rows(self, slots: Slots, ids: Tensor, gradient: Tensor, step_size: Tensor) -> None:
+        weight, mean, square = (self._backend.read_rows(variable, ids) for variable in slots)
+        values = _adam(weight, mean, square, gradient, step_size)
+        for variable, value in zip(slots, values, strict=True):
+            self._backend.write_rows(variable, ids, value)
 
 
 def _adam(
     weight: Tensor, mean: Tensor, square: Tensor, gradient: Tensor, step_size: Tensor
 ) -> tuple[Tensor, Tensor, Tensor]:
-    """The weight and the running means of its gradient and the gradient's square, a step later."""
+    """The values of `Slots`, a step later."""
     mean = _MEAN_DECAY * mean + (1 - _MEAN_DECAY) * gradient
     square = _SQUARE_DECAY * square + (1 - _SQUARE_DECAY) * ops.square(gradient)
     return weight - step_size * mean / (ops.sqrt(square) + _EPSILON), mean, square

@@ -6,15 +6,12 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from zoo import runtime
 from zoo.console import say
 from zoo.errors import InputError
 from zoo.options import EncoderOptions, TextOptions, TrainingOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
-from zoo.text.vocabulary import UNKNOWN
 from zoo.types import Floats, Ids
 
 if TYPE_CHECKING:
@@ -48,9 +45,9 @@ def sized_for(vectors: Vectors, options: EncoderOptions) -> EncoderOptions:
     return options.part(EncoderOptions, embedding_size=size)
 
 
-def start(encoder: EncoderOptions, options: TrainingOptions) -> str:
+def start(encoder: EncoderOptions, options: TrainingOptions, halves: bool = False) -> str:
     """Starts and seeds the backend, and returns the dtype policy to build the model with."""
-    runtime.start(encoder, options.threads)
+    runtime.start(encoder, options.threads, halves)
     import keras
 
     keras.utils.set_random_seed(options.seed)
@@ -72,11 +69,9 @@ def adopt_vectors(model: "Predictor", vectors: Vectors) -> None:
         say(f"vectors for {len(vectors):,} of {len(table):,} tokens")
 
 
-def describe(model: "Predictor", train: Sequence[Ids], valid: Sequence[Ids]) -> None:
+def describe(model: "Predictor", unknown: float, train: Sequence[Ids] = ()) -> None:
     """Says how large the model is, and how much of the text it sees."""
-    config, held_out = model.tokenizer.config, np.concatenate(valid)
-    tokens = held_out[:, 0] if model.tokenizer.step_shape else held_out
-    unknown = np.count_nonzero(tokens == UNKNOWN) / max(len(tokens), 1)
+    config = model.tokenizer.config
     notes = [f"{len(config.vocabulary):,} known ({config.kind})"]
     if config.ngrams.pairs:
         notes.append(f"{len(config.ngrams.pairs):,} n-grams")

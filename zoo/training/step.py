@@ -1,5 +1,6 @@
 """One training step: loss, gradients and update, traced as a whole."""
 
+import math
 import operator
 from contextlib import ExitStack
 
@@ -16,39 +17,38 @@ from zoo.options import TrainingOptions
 from zoo.training.optimizer import AdamW
 from zoo.types import Batch, Tensor, Tree
 
+Named = dict[str, Tensor]
+
 
 class Excerpt:
-    """The distinct rows of an embedding that a batch uses, so that a step can ignore the others."""
+    """The distinct rows of a table that a batch uses, so that a step can ignore the others.
 
-    def __init__(self, embedding: Embedding, ids: Tensor, whole: bool) -> None:
-        backend, self._places = runtime.backend(), embedding.rows_for(ids, training=True)
-        if whole:
-            self.ids = ops.arange(embedding.vocab_size)
-        else:
-            self.ids, self._places = backend.distinct(self._places, embedding.vocab_size)
-        self.mask = embedding.compute_mask(ids)
-        self.vectors = summed_rows(backend.read_rows(embedding.table, self.ids), self._places)
+    `uses` are […, n] ids by name, and `vectors` the […, size] sums of their rows.
+    """
 
-    def row_gradients(self, of_vectors: Tensor) -> Tensor:
-        """[batch, time, size] to [rows, size], with the gradients of a repeated token summed."""
-        flat = ops.reshape(of_vectors, (-1, of_vectors.shape[-1]))
+    def __init__(self, embedding: Embedding, uses: Named) -> None:
+        backend = runtime.backend()
+        places = ops.concatenate([ops.ravel(ids) for ids in uses.values()])
+        self.ids, places = backend.distinct(places, embedding.vocab_size)
+        rows, start = backend.read_rows(embedding.table, self.ids), 0
+        self._places = {}
+        for name, ids in uses.items():
+            own, start = places[start : start + (size := math.prod(ops.shape(ids)))], start + size
+            self._places[name] = ops.reshape(own, ops.shape(ids))
+        self.vectors = {name: summed_rows(rows, own) for name, own in self._places.items()}
+
+    def row_gradients(self, slopes: Named) -> Tensor:
+        """The gradients of `vectors` to [rows, size], with those of a repeated token summed."""
         first, *others = (
-            ops.segment_sum(flat, ops.ravel(places), ops.shape(self.ids)[0])
-            for places in ops.unstack(self._places, axis=-1)
+            ops.segment_sum(
+                ops.reshape(slopes[name], (-1, slopes[name].shape[-1])),
+                ops.ravel(column),
+                ops.shape(self.ids)[0],
+            )
+            for name, places in self._places.items()
+            for column in ops.unstack(places, axis=-1)
         )
         return sum(others, first)
-
-    def worst_neighbour(self, of_vectors: Tensor, share: float) -> Tensor:
-        """Each text's vectors, moved by `share` of their norm in the direction that hurts most.
-
-        This is the method of Miyato et al. (2017). The move is relative, so that the model cannot
-        escape it by making its vectors longer.
-        """
-        length, slope = (
-            ops.sqrt(ops.sum(ops.square(values), axis=(1, 2), keepdims=True))
-            for values in (without_padding(self.vectors, self.mask), of_vectors)
-        )
-        return self.vectors + of_vectors * (share * length / (slope + 1e-15))
 
 
 class TrainStep:
@@ -56,38 +56,68 @@ class TrainStep:
 
     def __init__(self, objective: Objective, options: TrainingOptions) -> None:
         self._objective, self._options, self._backend = objective, options, runtime.backend()
-        tables = [embedding.table for embedding in objective.embeddings.values()]
+        self._layers = list(dict.fromkeys((objective.embeddings | objective.lookups).values()))
+        tables = [embedding.table for embedding in self._layers]
         weights = objective.model.trainable_weights
         self._dense = [weight for weight in weights if not any(weight is t for t in tables)]
         self._optimizer = AdamW(self._dense, tables, options)
+        self._state = objective.initial_state
         shapes = {**objective.shapes, "rate": keras.KerasTensor((), "float32")}
         variables = [*objective.model.variables, *self._optimizer.variables]
         self._run = self._backend.traced(self._step, shapes, variables, assigns=True)
 
     def __call__(self, batch: Batch, rate: float) -> tuple[float, float]:
-        loss, norm = np.asarray(self._run({**batch, "rate": np.asarray(rate, np.float32)}))
+        arrays = {**batch, **self._state, "rate": np.asarray(rate, np.float32)}
+        figures, self._state = self._run(arrays)
+        loss, norm = np.asarray(figures)
         return float(loss), float(norm)
 
-    def _step(self, batch: Tree) -> Tensor:
-        excerpts = [
-            Excerpt(embedding, batch[name], whole=self._options.dense_updates)
-            for name, embedding in self._objective.embeddings.items()
-        ]
-        loss, dense, slopes = self._gradients(batch, [excerpt.vectors for excerpt in excerpts])
+    def _step(self, batch: Tree) -> tuple[Tensor, Named]:
+        excerpts = [self._excerpt(layer, batch) for layer in self._layers]
+        vectors = {name: own for excerpt in excerpts for name, own in excerpt.vectors.items()}
+        (loss, state), dense, slopes = self._gradients(batch, vectors)
         if share := self._options.adversarial:
-            moved = [e.worst_neighbour(s, share) for e, s in zip(excerpts, slopes, strict=True)]
-            _, *more = self._gradients(batch, moved)
+            moved = {
+                name: _worst_neighbour(
+                    vectors[name], slopes[name], layer.compute_mask(batch[name]), share
+                )
+                for name, layer in self._objective.embeddings.items()
+            }
+            _, *more = self._gradients(batch, vectors | moved)
             dense, slopes = keras.tree.map_structure(operator.add, [dense, slopes], more)
-        rows = [(e.ids, e.row_gradients(s)) for e, s in zip(excerpts, slopes, strict=True)]
-        return ops.stack([loss, self._optimizer.apply(batch["rate"], dense, rows)])
+        rows = [(excerpt.ids, excerpt.row_gradients(slopes)) for excerpt in excerpts]
+        return ops.stack([loss, self._optimizer.apply(batch["rate"], dense, rows)]), state
 
-    def _gradients(self, batch: Tree, vectors: list[Tensor]) -> Tree:
-        """The loss, and its gradients for the dense weights and for each embedding's vectors."""
+    def _excerpt(self, layer: Embedding, batch: Tree) -> Excerpt:
+        embeddings, lookups = self._objective.embeddings, self._objective.lookups
+        uses = {
+            name: batch[name][..., None] if name in lookups else layer.rows_for(batch[name], True)
+            for name, user in (embeddings | lookups).items()
+            if user is layer
+        }
+        return Excerpt(layer, uses)
 
-        def loss(vectors: list[Tensor]) -> Tensor:
+    def _gradients(self, batch: Tree, vectors: Named) -> Tree:
+        """The loss with the new state, and its gradients for the dense weights and `vectors`."""
+
+        def loss(vectors: Named) -> Tree:
             with ExitStack() as stack:
-                for layer, own in zip(self._objective.embeddings.values(), vectors, strict=True):
-                    stack.enter_context(layer.supplying(own))
-                return self._objective.loss(batch)
+                for name, layer in self._objective.embeddings.items():
+                    stack.enter_context(layer.supplying(vectors[name]))
+                rows = {f"{name}_rows": vectors[name] for name in self._objective.lookups}
+                return self._objective.loss(batch | rows)
 
         return self._backend.loss_and_gradients(loss, self._objective.model, self._dense, vectors)
+
+
+def _worst_neighbour(vectors: Tensor, slopes: Tensor, mask: Tensor, share: float) -> Tensor:
+    """Each text's vectors, moved by `share` of their norm in the direction that hurts most.
+
+    This is the method of Miyato et al. (2017). The move is relative, so that the model cannot
+    escape it by making its vectors longer.
+    """
+    length, slope = (
+        ops.sqrt(ops.sum(ops.square(values), axis=(1, 2), keepdims=True))
+        for values in (without_padding(vectors, mask), slopes)
+    )
+    return vectors + slopes * (share * length / (slope + 1e-15))

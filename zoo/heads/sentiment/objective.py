@@ -14,6 +14,7 @@ from zoo.data.labels import label_ids
 from zoo.heads.sentiment.metrics import classification_metrics
 from zoo.heads.sentiment.predictor import Classifier
 from zoo.heads.sentiment.rare_classes import bias_offsets
+from zoo.layers import Embedding
 from zoo.types import Batch, Floats, Metrics, Tensor, Tree
 
 # By default a run makes about this many steps, within these limits on its epochs.
@@ -34,6 +35,8 @@ class Classification:
 
         self.model = classifier.keras_model
         self.embeddings = {"ids": classifier.encoder.embedding}
+        self.lookups: dict[str, Embedding] = {}
+        self.initial_state: Batch = {}
         # With a fixed number of rows, the loop's gradient does no shape arithmetic.
         self.shapes = {
             "ids": keras.KerasTensor((self._batch_size, *self.model.input.shape[1:]), "int32"),
@@ -57,10 +60,10 @@ class Classification:
             }
             yield batch, sum(map(len, rows))
 
-    def loss(self, batch: Tree) -> Tensor:
+    def loss(self, batch: Tree) -> tuple[Tensor, dict[str, Tensor]]:
         logits = self.model(batch["ids"], training=True)
         losses = ops.sparse_categorical_crossentropy(batch["targets"], logits, from_logits=True)
-        return ops.sum(losses * batch["weights"])
+        return ops.sum(losses * batch["weights"]), {}
 
     def validate(self) -> Metrics:
         logits, offsets = self._valid_logits()

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any
 
 import keras
 import numpy as np
@@ -14,7 +15,7 @@ from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
 from zoo.layers import Pooling
 from zoo.options import EncoderOptions, TableOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.types import Floats, Ids, Metrics, PoolingKind, Tensor
+from zoo.types import Floats, Ids, Metrics, PoolingKind
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,7 @@ class Classifier(Predictor):
 
     task = "sentiment"
     head_type = Head
+    file_options = TableOptions
 
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
@@ -80,15 +82,22 @@ class Classifier(Predictor):
         logits = self.logits(self.encode(examples.texts))
         return classification_metrics(logits, label_ids(examples.labels, self.labels))
 
-    def serve(self, ids: Tensor) -> dict[str, Tensor]:
+    def signatures(self, tokenizer: Any) -> dict[str, Any]:
         import tensorflow as tf
 
-        logits, labels = self.keras_model(ids, training=False), tf.constant(self.labels)
-        return {
-            "label": tf.gather(labels, tf.argmax(logits, axis=1)),
-            "probabilities": tf.nn.softmax(logits),
-            "labels": tf.tile(labels[None], [tf.shape(ids)[0], 1]),
-        }
+        from zoo.heads.requests import Named, in_batches, signature
+
+        def classify(request: Named) -> Named:
+            logits = self.keras_model(tokenizer(request["text"]), training=False)
+            labels = tf.constant(self.labels)
+            return {
+                "label": tf.gather(labels, tf.argmax(logits, axis=1)),
+                "probabilities": tf.nn.softmax(logits),
+                "labels": tf.tile(labels[None], [tf.shape(logits)[0], 1]),
+            }
+
+        answer = partial(in_batches, classify, max_length=tokenizer.max_length)
+        return {"serving_default": signature(answer, text="string")}
 
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         return {"pooling": self._pooling, "output": self.output}

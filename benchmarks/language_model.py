@@ -1,0 +1,109 @@
+"""Loss, time and memory of `python -m tasks.language_model`, beside Kneser-Ney n-grams.
+
+DATA is a folder laid out as docs/benchmarks.md describes.
+"""
+
+import argparse
+import itertools
+import math
+import tempfile
+from functools import partial
+from pathlib import Path
+
+from benchmarks import commands
+from benchmarks.commands import RECIPES, header, row
+from benchmarks.kneser_ney import log_probabilities
+from tasks.language_model import Options, prepare
+from zoo.cells.registry import BUILT_IN
+from zoo.data.reviews import imdb_text
+
+SHAKESPEARE = "tiny_shakespeare/input.txt.gz"
+PTB = {"train": "ptb/ptb.train.txt.gz", "valid": "ptb/ptb.valid.txt", "test": "ptb/ptb.test.txt"}
+CORPORA = {
+    "reviews": ({}, None),
+    "shakespeare": ({"train": SHAKESPEARE}, "char"),
+    "ptb": (PTB, "space"),
+}
+
+train = partial(commands.train, task="language_model")
+
+
+def ngrams(data):
+    """Kneser-Ney on the tokens that the command would use, at the order that validates best."""
+    header("Text", "Order", "Split", "Loss", "Perplexity")
+    for name, (files, kind) in CORPORA.items():
+        paths = {split: data / file for split, file in files.items()}
+        _, _, tokenizer, streams = prepare(Options(tokens=kind, **paths))
+        seen, longest = streams.pop("train"), 9 if kind == "char" else 5
+        losses = {
+            split: [-own.mean() for own in log_probabilities(seen, ids, tokenizer.size, longest)]
+            for split, ids in streams.items()
+        }
+        best = losses["valid"].index(min(losses["valid"]))
+        for split, own in losses.items():
+            row(name, best + 1, split, f"{own[best]:.4f}", f"{math.exp(own[best]):.2f}")
+
+
+def corpus(name, data, with_recipe):
+    """One run, with the defaults or with the corpus's recipe."""
+    files, kind = CORPORA[name]
+    flags = [f"--{split}={data / file}" for split, file in files.items()]
+    if with_recipe:
+        flags.append(f"--recipe={RECIPES / name}.toml")
+    report = train(*flags, *(("--tokens", kind) if kind else ()))
+    header("Text", "Split", "Loss", "Perplexity", "Parameters", "Seconds", "Peak GB")
+    for split in filter(report.get, ("valid", "test")):
+        figures = f"{report[split]['loss']:.4f}", f"{report[split]['perplexity']:.2f}"
+        row(name, split, *figures, f"{report['parameters']:,}", *costs(report))
+    print(f"\n{report['sample']}")
+
+
+def stability(data):
+    """Every cell for 20,000 steps at a constant rate, validated after each 2,000."""
+    header("Cell", "Valid loss at 2,000", "At 10,000", "At 20,000", "Largest rise")
+    for cell in BUILT_IN:
+        history = train(
+            *("--train", data / SHAKESPEARE, "--tokens", "char", "--cell", cell, "--units", 64),
+            *("--batch-size", 8, "--bptt", 16, "--schedule", "constant", "--learning-rate", 2e-3),
+            *("--max-steps", 20_000, "--patience", 10, "--dropout", 0, "--threads", 1),
+        )["history"]
+        losses = [checkpoint["valid"]["loss"] for checkpoint in history]
+        rise = max(loss - min(losses[: index + 1]) for index, loss in enumerate(losses))
+        row(cell, *(f"{value:.3f}" for value in (losses[0], losses[4], losses[9], rise)))
+
+
+def memory(_):
+    """300 steps on one file of 10 MB and of 100 MB: the default reviews, repeated."""
+    header("Text", "Options", "Tokens", "Seconds", "Peak GB")
+    texts = imdb_text().texts
+    cases = [(10, "word"), (100, "word"), (100, "subword"), (100, "char")]
+    for megabytes, kind in cases:
+        with tempfile.TemporaryDirectory() as folder:
+            path, reviews = Path(folder, "large.txt"), itertools.cycle(texts)
+            with path.open("wb") as file:
+                while file.tell() < megabytes * 10**6:
+                    file.write(f"{next(reviews)}\n".encode())
+            flags = ("--tokens", kind, "--max-steps", 300, "--eval-every", 300)
+            report = train("--train", path, *flags, "--valid-share", 0.005)
+        row(f"{megabytes} MB", kind, f"{report['examples']['train']:,}", *costs(report))
+
+
+def costs(report):
+    return f"{report['seconds']:.0f}", f"{report['gigabytes']:.2f}"
+
+
+def main():
+    suites = {"ngrams": ngrams, "stability": stability, "memory": memory}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("suite", choices=[*CORPORA, *suites])
+    parser.add_argument("data", type=Path, metavar="DATA")
+    parser.add_argument("--recipe", action="store_true", help="for shakespeare and ptb")
+    arguments = parser.parse_args()
+    if arguments.suite in suites:
+        suites[arguments.suite](arguments.data)
+    else:
+        corpus(arguments.suite, arguments.data, arguments.recipe)
+
+
+if __name__ == "__main__":
+    main()

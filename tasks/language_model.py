@@ -1,0 +1,205 @@
+"""python -m tasks.language_model: train a model that writes and scores text."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import zoo
+from tasks.command import Result, finished, main
+from zoo.console import say
+from zoo.data.corpus import Corpus, TextSource, read_corpus
+from zoo.data.reviews import imdb_text
+from zoo.heads.language_model.streams import Stream, to_stream
+from zoo.options import (
+    DATA,
+    MODEL,
+    START,
+    TRAINING,
+    EncoderOptions,
+    FileOptions,
+    SamplingOptions,
+    TokenOptions,
+    TrainingOptions,
+    option,
+    redefault,
+)
+from zoo.serving import folder
+from zoo.text.tokenizer import Tokenizer
+from zoo.text.vectors import read_vectors
+from zoo.text.vocabulary import unknown_rate
+from zoo.training import run
+from zoo.types import EndKind, TokenKind
+
+if TYPE_CHECKING:
+    from zoo.heads.language_model.predictor import LanguageModel
+
+_TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 7_000_000, 15, 300
+_MOST_UNKNOWN = 0.1
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, EncoderOptions):
+    """Train a recurrent language model on plain text, and save it."""
+
+    train: TextSource | None = option(
+        None, START, "a text file, or a folder of them (default: IMDB reviews)"
+    )
+    valid: TextSource | None = option(
+        None, DATA, "text that chooses the weights (default: held out)"
+    )
+    test: TextSource | None = option(None, DATA, "text to score the finished model on")
+    valid_share: float = option(0.1, DATA, "share held out from the end without --valid", 0, 1)
+    end_token: EndKind | None = option(
+        None,
+        DATA,
+        "what ends a text, and so stops generation "
+        "(default: line with --tokens space, file with 10 files or more, else none)",
+    )
+    tie: bool = option(True, MODEL, "use the same token vectors for input and output")
+    output_norm: bool = option(True, MODEL, "normalise the top layer's output")
+    bptt: int = option(32, TRAINING, "tokens that a gradient reaches back", 1, 10_001)
+    softmax_samples: int = option(
+        512, TRAINING, "tokens that each training step scores its targets against; 0 for all", 0
+    )
+
+    cell: str = redefault("cell", "lstm")
+    bidirectional: bool = redefault(
+        "bidirectional", False, "also train a model that reads backwards"
+    )
+    # Not 256: products whose rows are a power of two long collide in the processor's cache.
+    units: int = redefault("units", 264)
+    embedding_size: int | None = redefault(
+        "embedding_size",
+        None,
+        "width of token vectors (default: that of --vectors, else by --tokens)",
+    )
+    dropout: float | None = redefault(  # type: ignore[assignment]
+        "dropout", None, "share of features dropped around each layer (default: by the text's size)"
+    )
+    forget_bias: float | None = redefault(
+        "forget_bias", None, "lstm: starting forget bias (default: 0)"
+    )
+    token_dropout: float = redefault("token_dropout", 0.0)
+    tokens: TokenKind | None = redefault(  # type: ignore[assignment]
+        "tokens", None, "what a token is (default: word, or subword if too many are unknown)"
+    )
+    vocab_size: int | None = redefault(  # type: ignore[assignment]
+        "vocab_size",
+        None,
+        "most tokens to know, special ones included (default: by --tokens)",
+    )
+    max_length: int = redefault("max_length", 10_000, "tokens read from the end of a prompt")
+    keep_case: bool = redefault("keep_case", True)
+    batch_size: int = redefault("batch_size", 32, "lanes of text read side by side")
+    learning_rate: float = redefault("learning_rate", 1e-2)
+    embedding_rate: float = redefault("embedding_rate", 1.0)
+    weight_decay: float = redefault("weight_decay", 0.15)
+    adversarial: float | None = redefault(
+        "adversarial", None, "also train on token vectors moved by this share of their norm"
+    )
+    seed: int = redefault("seed", 0, "the same seed gives the same model and sample")
+
+
+def train(options: Options) -> "Result[LanguageModel]":
+    """Trains and saves a language model. `train`, `valid` and `test` may be lists of texts."""
+    with folder.claimed(options.out, f"language-model-{run.model_name(options)}") as out:
+        options, origin, tokenizer, streams = prepare(options)
+        vectors = read_vectors(Path(options.vectors), tokenizer)[1] if options.vectors else {}
+        encoder = run.sized_for(vectors, options)
+        dtype = run.start(encoder, options, halves=True)
+
+        from zoo.heads.language_model.objective import LanguageModelling
+        from zoo.heads.language_model.predictor import Head, LanguageModel
+
+        ends, sampling = cast("EndKind", options.end_token), options.part(SamplingOptions)
+        head = Head(options.tie, options.output_norm, ends, sampling)
+        model = LanguageModel(tokenizer, encoder, head, dtype)
+        run.adopt_vectors(model, vectors)
+        objective = LanguageModelling(
+            model,
+            streams["train"],
+            streams["valid"],
+            lanes=options.batch_size,
+            bptt=options.bptt,
+            samples=options.softmax_samples,
+            epochs=_default_epochs(len(streams["train"]), options),
+        )
+        run.describe(model, unknown_rate([streams["valid"][1:]]))
+        run.train_with_history(objective, options, out / folder.HISTORY)
+        folder.save(model, out)
+
+    model = cast("LanguageModel", zoo.load(out))
+    counts = {name: len(stream) - 1 for name, stream in streams.items()}
+    say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
+    metrics = {name: model.measure(stream) for name, stream in streams.items() if name != "train"}
+    notes = {"unit": model.unit, "sample": model.predict([""])[0].text}
+    return finished(model, out, options, origin, counts, metrics, notes)
+
+
+def prepare(options: Options) -> tuple[Options, str, Tokenizer, dict[str, Stream]]:
+    """The options with defaults settled, the text's origin, its tokenizer, and each split's ids."""
+    splits = _read(options)
+    settled, tokenizer = _tokenizer(options.tokens or "word", splits["train"].texts, options)
+    if not (options.tokens or options.vectors):
+        unknown = unknown_rate([to_stream(tokenizer, splits["valid"].texts)[1:]])
+        if unknown > _MOST_UNKNOWN:
+            say(f"using subwords, since {unknown:.0%} of the validation words would be unknown")
+            settled, tokenizer = _tokenizer("subword", splits["train"].texts, options)
+    streams = {name: to_stream(tokenizer, corpus.texts) for name, corpus in splits.items()}
+    for name, corpus in splits.items():
+        say(f"{name:<7} {len(streams[name]) - 1:,} tokens: {corpus.origin}")
+    settled = _for_size(settled, tokenizer.size, len(streams["train"]))
+    return settled, splits["train"].origin, tokenizer, streams
+
+
+def _read(options: Options) -> dict[str, Corpus]:
+    train = imdb_text() if options.train is None else read_corpus(options.train, options.encoding)
+    if options.valid is None:
+        train, valid = train.hold_out(options.valid_share)
+    else:
+        valid = read_corpus(options.valid, options.encoding)
+    splits = {"train": train, "valid": valid}
+    if options.test is not None:
+        splits["test"] = read_corpus(options.test, options.encoding)
+    return splits
+
+
+def _tokenizer(kind: TokenKind, texts: list[str], options: Options) -> tuple[Options, Tokenizer]:
+    # A few files are too few to learn from how a text begins and ends.
+    ends = options.end_token or (
+        "line" if kind == "space" else "file" if len(texts) > 9 else "none"
+    )
+    size = options.vocab_size or _default_vocab_size(kind, texts)
+    end = "" if ends == "file" else "\n"
+    tokenizer = Tokenizer.learn(texts, kind, size, options.max_length, options.keep_case, end)
+    return replace(options, tokens=kind, end_token=ends, vocab_size=size), tokenizer
+
+
+def _default_vocab_size(kind: TokenKind, texts: list[str]) -> int:
+    if kind != "subword":
+        return 10_000 if kind == "word" else 50_000
+    # Few enough for each to be seen often, with room for every character.
+    alphabet = set().union(*texts)
+    return max(min(sum(map(len, texts)) // 200, 10_000), 2 * len(alphabet) + 100)
+
+
+def _for_size(options: Options, vocab_size: int, tokens: int) -> Options:
+    """The more weights there are for each token of text, the more dropout they need."""
+    if options.cell == "lstm" and options.forget_bias is None:
+        options = replace(options, forget_bias=0.0)
+    size = options.embedding_size or (64 if options.tokens == "char" else 136)
+    if options.dropout is None:
+        weights = vocab_size * size + 4 * options.layers * options.units * (options.units + size)
+        doublings = round(math.log2(2 * weights / tokens))
+        options = replace(options, dropout=min(max(doublings, 0), 5) / 10)
+    return options if options.vectors else replace(options, embedding_size=size)
+
+
+def _default_epochs(tokens: int, options: Options) -> int:
+    fewest = math.ceil(_FEWEST_STEPS / math.ceil(tokens / (options.batch_size * options.bptt)))
+    return max(min(round(_TOKENS_PER_RUN / tokens), _MOST_EPOCHS), fewest)
+
+
+if __name__ == "__main__":
+    main("language_model", Options, train, sample="The")

@@ -1,0 +1,1 @@
+"""Language modelling: predicting each token from those before it, with state carried along."""

@@ -1,0 +1,67 @@
+"""The language model's layers, and reading with explicit state."""
+
+import keras
+from keras import ops
+
+from zoo.heads.encoder import Encoder
+from zoo.layers import Embedding, Pooling, Readout
+from zoo.types import Tensor
+
+FORWARD, BACKWARD = 0, 1
+
+
+class Network:
+    """A tower of layers for each direction. The directions share only the tokens' vectors.
+
+    A direction's whole state is one float32 array, [batch, state_size], that starts as zeros.
+    """
+
+    def __init__(self, encoder: Encoder, tied: bool, norm: bool, dtype: str) -> None:
+        self.embedding, self._stack = encoder.embedding, encoder.stack
+        self.directions = range(self._stack.towers)
+        self.output_embedding = self.embedding
+        if not tied:
+            shape = self.embedding.vocab_size, self.embedding.size
+            self.output_embedding = Embedding(*shape, name="output_embedding", dtype=dtype)
+        towers, dropout = self._stack.towers, self._stack.dropout
+        self.readout = Readout(
+            self.output_embedding, norm, dropout, towers, name="readout", dtype=dtype
+        )
+        cells = self._stack.cells[::towers]
+        self._layers, self._parts = len(cells), len(cells[0].state_size)
+        self.state_size = self._layers * self._parts * cells[0].units
+
+        ids = keras.Input((None,), dtype="int32", name="ids")
+        outputs, mask, _ = encoder(ids)
+        self.model = keras.Model(ids, self.readout(outputs))
+        self.vector_model = keras.Model(ids, Pooling("mean", dtype=dtype)(outputs, mask=mask))
+
+    def read(self, direction: int, ids: Tensor, state: Tensor) -> tuple[Tensor, Tensor]:
+        """[batch, time] ids in reading order to `Readout.queries`, and the state after them."""
+        vectors, mask = self.embedding(ids), self.embedding.compute_mask(ids)
+        return self.read_vectors(direction, vectors, mask, state, training=False)
+
+    def read_vectors(
+        self, direction: int, vectors: Tensor, mask: Tensor, state: Tensor, training: bool
+    ) -> tuple[Tensor, Tensor]:
+        """`read`, from the ids' vectors."""
+
+        def turned(values: Tensor) -> Tensor:
+            return ops.flip(values, axis=1) if direction == BACKWARD else values
+
+        state = ops.cast(state, self._stack.compute_dtype)
+        states = [ops.split(own, self._parts, 1) for own in ops.split(state, self._layers, 1)]
+        outputs, states = self._stack.run_tower(
+            direction, turned(vectors), states, turned(mask), training
+        )
+        state = ops.cast(ops.concatenate(keras.tree.flatten(states), axis=1), "float32")
+        return self.readout.queries(direction, turned(outputs), training), state
+
+    def log_probabilities(self, direction: int, queries: Tensor, targets: Tensor) -> Tensor:
+        """[rows, size] queries and [rows] ids to [rows], under the full softmax."""
+        logits = self.readout.logits(direction, queries)
+        return ops.take_along_axis(logits, targets[:, None], 1)[:, 0] - ops.logsumexp(logits, 1)
+
+    def parts(self) -> dict[str, keras.layers.Layer]:
+        """Like `Encoder.parts`, for the layers above the encoder."""
+        return {"output_embedding": self.output_embedding, "readout": self.readout}

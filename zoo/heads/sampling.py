@@ -1,0 +1,70 @@
+"""Drawing the next token, in `keras.ops`, so that Python and exports write the same text.
+
+Every row has its own settings and its own random generator, so it does not depend on the others.
+"""
+
+from keras import ops
+
+from zoo.types import Tensor, Tree
+
+# Wichmann and Hill's generator (1982). It needs only int32 arithmetic, which every backend and
+# server does alike; the backends' own generators differ, and take one seed for a whole batch.
+_MULTIPLIERS, _MODULI = (171, 172, 170), (30269, 30307, 30323)
+GENERATOR_SIZE = len(_MODULI)
+_COLDEST = 1e-6
+
+
+def seeded(seeds: Tensor, ids: Tensor) -> Tensor:
+    """[batch, 3] generators from [batch] seeds and [batch, time] prompts, padded with zeros."""
+    moduli = ops.array(_MODULI, "int32")
+    places = 1 + ops.arange(ops.shape(ids)[1], dtype="int32") % 251
+    prompts = ops.sum(ids % 251 * places % 251, axis=1)[:, None] % moduli
+    state = seeds[:, None] % moduli
+    # The generator is linear: unless they are scrambled, neighbouring seeds draw related numbers.
+    for _ in range(3):
+        state = (state * state + ops.roll(state, 1, axis=1) + prompts + 12_345) % moduli
+    return 1 + state % (moduli - 1)
+
+
+def sample(logits: Tensor, generators: Tensor, settings: Tree) -> tuple[Tensor, Tensor]:
+    """[batch] ids from [batch, vocabulary] logits, and the advanced generators.
+
+    `settings` has a [batch] "temperature", "top_k" and "top_p". Both limits apply to the tempered
+    distribution; a token is within them if the likelier ones are too few to reach either.
+
+    Sorting a vocabulary costs more than the rest of a step. So this draws from all tokens and, on
+    drawing one outside the limits, again from only the likelier ones. That is exact, and usually
+    takes one round.
+    """
+    temperature = ops.maximum(settings["temperature"], _COLDEST)[:, None]
+    weights = ops.exp((logits - ops.max(logits, axis=1, keepdims=True)) / temperature)
+    most_mass = settings["top_p"] * ops.sum(weights, axis=1)
+    most_count = ops.where(settings["top_k"] > 0, settings["top_k"], logits.shape[1])
+
+    def draw(_: Tensor, ids: Tensor, generators: Tensor, weights: Tensor, done: Tensor) -> Tree:
+        advanced, uniform = _advance(generators)
+        sums = ops.cumsum(weights, axis=1)
+        drawn = ops.sum(ops.cast(sums < uniform[:, None] * sums[:, -1:], "int32"), axis=1)
+        own = ops.take_along_axis(weights, drawn[:, None], axis=1)
+        likelier = ops.where(weights > own, weights, 0)
+        count = ops.sum(ops.cast(likelier > 0, "int32"), axis=1)
+        within = (ops.sum(likelier, axis=1) < most_mass) & (count < most_count) & (own[:, 0] > 0)
+        ids, generators = (
+            ops.where(done, ids, drawn),
+            ops.where(done[:, None], generators, advanced),
+        )
+        done = done | within | (count < 1)
+        return ops.any(~done), ids, generators, likelier, done
+
+    best, greedy = ops.argmax(logits, axis=1), settings["temperature"] <= 0
+    start = (ops.any(~greedy), ops.cast(best, "int32"), generators, weights, greedy)
+    _, ids, generators, _, _ = ops.while_loop(lambda goes_on, *_: goes_on, draw, start)
+    return ids, generators
+
+
+def _advance(generators: Tensor) -> tuple[Tensor, Tensor]:
+    """The next state, and a [batch] number in (0, 1]."""
+    moduli = ops.array(_MODULI, "int32")
+    generators = generators * ops.array(_MULTIPLIERS, "int32") % moduli
+    total = ops.sum(ops.cast(generators, "float32") / ops.cast(moduli, "float32"), axis=1)
+    return generators, 1 - (total - ops.floor(total))
