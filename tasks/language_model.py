@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import zoo
 from tasks.command import Result, finished, main
@@ -57,18 +57,21 @@ class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, Encod
         "(default: line with --tokens space, file with 10 files or more, else none)",
     )
     tie: bool = option(True, MODEL, "use the same token vectors for input and output")
-    output_norm: bool = option(True, MODEL, "normalise the top layer's output")
+    output_norm: bool | None = option(
+        None, MODEL, "normalise the top layer's output (default: yes, but not for characters)"
+    )
     bptt: int = option(32, TRAINING, "tokens that a gradient reaches back", 1, 10_001)
     softmax_samples: int = option(
-        512, TRAINING, "tokens that each training step scores its targets against; 0 for all", 0
+        384, TRAINING, "tokens that each training step scores its targets against; 0 for all", 0
     )
 
     cell: str = redefault("cell", "lstm")
     bidirectional: bool = redefault(
         "bidirectional", False, "also train a model that reads backwards"
     )
-    # Not 256: products whose rows are a power of two long collide in the processor's cache.
-    units: int = redefault("units", 264)
+    units: int | None = redefault(  # type: ignore[assignment]
+        "units", None, "width of each cell (default: by --tokens)"
+    )
     embedding_size: int | None = redefault(
         "embedding_size",
         None,
@@ -103,17 +106,21 @@ class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, Encod
 
 def train(options: Options) -> "Result[LanguageModel]":
     """Trains and saves a language model. `train`, `valid` and `test` may be lists of texts."""
+    options = _with_model_defaults(options)
     with folder.claimed(options.out, f"language-model-{run.model_name(options)}") as out:
         options, origin, tokenizer, streams = prepare(options)
         vectors = read_vectors(Path(options.vectors), tokenizer)[1] if options.vectors else {}
         encoder = run.sized_for(vectors, options)
+        if options.dropout is None:
+            dropout = _default_dropout(encoder, tokenizer.size, len(streams["train"]))
+            options, encoder = replace(options, dropout=dropout), replace(encoder, dropout=dropout)
         dtype = run.start(encoder, options, halves=True)
 
         from zoo.heads.language_model.objective import LanguageModelling
         from zoo.heads.language_model.predictor import Head, LanguageModel
 
         ends, sampling = cast("EndKind", options.end_token), options.part(SamplingOptions)
-        head = Head(options.tie, options.output_norm, ends, sampling)
+        head = Head(options.tie, bool(options.output_norm), ends, sampling)
         model = LanguageModel(tokenizer, encoder, head, dtype)
         run.adopt_vectors(model, vectors)
         objective = LanguageModelling(
@@ -149,7 +156,6 @@ def prepare(options: Options) -> tuple[Options, str, Tokenizer, dict[str, Stream
     streams = {name: to_stream(tokenizer, corpus.texts) for name, corpus in splits.items()}
     for name, corpus in splits.items():
         say(f"{name:<7} {len(streams[name]) - 1:,} tokens: {corpus.origin}")
-    settled = _for_size(settled, tokenizer.size, len(streams["train"]))
     return settled, splits["train"].origin, tokenizer, streams
 
 
@@ -184,16 +190,24 @@ def _default_vocab_size(kind: TokenKind, texts: list[str]) -> int:
     return max(min(sum(map(len, texts)) // 200, 10_000), 2 * len(alphabet) + 100)
 
 
-def _for_size(options: Options, vocab_size: int, tokens: int) -> Options:
-    """The more weights there are for each token of text, the more dropout they need."""
-    if options.cell == "lstm" and options.forget_bias is None:
-        options = replace(options, forget_bias=0.0)
-    size = options.embedding_size or (64 if options.tokens == "char" else 136)
-    if options.dropout is None:
-        weights = vocab_size * size + 4 * options.layers * options.units * (options.units + size)
-        doublings = round(math.log2(2 * weights / tokens))
-        options = replace(options, dropout=min(max(doublings, 0), 5) / 10)
-    return options if options.vectors else replace(options, embedding_size=size)
+def _with_model_defaults(options: Options) -> Options:
+    is_char = options.tokens == "char"
+    defaults: dict[str, Any] = {
+        # Not 256: rows that are a power of two long collide in the processor's cache.
+        "units": 296 if is_char else 264,
+        "embedding_size": None if options.vectors else 48 if is_char else 112,
+        "output_norm": not is_char,
+        "forget_bias": 0.0 if options.cell == "lstm" else None,
+    }
+    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
+    return replace(options, **unset)
+
+
+def _default_dropout(model: EncoderOptions, vocab_size: int, tokens: int) -> float:
+    """0.1 for each doubling of the weights beyond half a weight for each token of text."""
+    size = model.embedding_size or model.units
+    weights = vocab_size * size + 4 * model.layers * model.units * (model.units + size)
+    return min(max(round(math.log2(2 * weights / tokens)), 0), 5) / 10
 
 
 def _default_epochs(tokens: int, options: Options) -> int:
