@@ -5,17 +5,22 @@ DATA is a folder laid out as docs/benchmarks.md describes.
 
 import argparse
 import itertools
+import json
 import math
 import tempfile
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from benchmarks import commands
 from benchmarks.commands import RECIPES, header, row
 from benchmarks.kneser_ney import log_probabilities
+from tasks import language_model
 from tasks.language_model import Options, prepare
 from zoo.cells.registry import BUILT_IN
+from zoo.data.corpus import read_corpus
 from zoo.data.reviews import imdb_text
+from zoo.options import UTF8
 
 SHAKESPEARE = "tiny_shakespeare/input.txt.gz"
 PTB = {"train": "ptb/ptb.train.txt.gz", "valid": "ptb/ptb.valid.txt", "test": "ptb/ptb.test.txt"}
@@ -54,42 +59,50 @@ def corpus(name, data, with_recipe):
     header("Text", "Split", "Loss", "Perplexity", "Parameters", "Seconds", "Peak GB")
     for split in filter(report.get, ("valid", "test")):
         figures = f"{report[split]['loss']:.4f}", f"{report[split]['perplexity']:.2f}"
-        row(name, split, *figures, f"{report['parameters']:,}", *costs(report))
+        costs = f"{report['seconds']:.0f}", f"{report['gigabytes']:.2f}"
+        row(name, split, *figures, f"{report['parameters']:,}", *costs)
     print(f"\n{report['sample']}")
 
 
 def stability(data):
-    """Every cell for 20,000 steps at a constant rate, validated after each 2,000."""
-    header("Cell", "Valid loss at 2,000", "At 10,000", "At 20,000", "Largest rise")
+    """Every cell trains for 20,000 steps at a constant rate, then reads on without a reset."""
+    header("Cell", "Step 2,000", "Step 20,000", "Largest rise", "In segments", "In one pass")
+    held_out = read_corpus(data / SHAKESPEARE, UTF8).hold_out(0.1)[1].texts
+    small = {"units": 64, "batch_size": 8, "bptt": 16, "dropout": 0.0, "threads": 1}
+    steady = {"schedule": "constant", "learning_rate": 2e-3, "max_steps": 20_000, "patience": 10}
     for cell in BUILT_IN:
-        history = train(
-            *("--train", data / SHAKESPEARE, "--tokens", "char", "--cell", cell, "--units", 64),
-            *("--batch-size", 8, "--bptt", 16, "--schedule", "constant", "--learning-rate", 2e-3),
-            *("--max-steps", 20_000, "--patience", 10, "--dropout", 0, "--threads", 1),
-        )["history"]
-        losses = [checkpoint["valid"]["loss"] for checkpoint in history]
+        with tempfile.TemporaryDirectory() as out:
+            options = Options(train=data / SHAKESPEARE, tokens="char", cell=cell, out=out)
+            result = language_model.train(replace(options, **small, **steady))
+            history = Path(out, "history.jsonl").read_text().splitlines()
+        losses = [json.loads(line)["valid"]["loss"] for line in history]
         rise = max(loss - min(losses[: index + 1]) for index, loss in enumerate(losses))
-        row(cell, *(f"{value:.3f}" for value in (losses[0], losses[4], losses[9], rise)))
+        one_pass = -result.model.score(held_out)[0] / result.examples["valid"]
+        figures = losses[0], losses[-1], rise, result.valid["loss"], one_pass
+        row(cell, *(f"{value:.4f}" for value in figures))
 
 
 def memory(_):
     """300 steps on one file of 10 MB and of 100 MB: the default reviews, repeated."""
-    header("Text", "Options", "Tokens", "Seconds", "Peak GB")
+    header("Text", "Kind", "Tokens", "Peak GB")
     texts = imdb_text().texts
     cases = [(10, "word"), (100, "word"), (100, "subword"), (100, "char")]
     for megabytes, kind in cases:
         with tempfile.TemporaryDirectory() as folder:
             path, reviews = Path(folder, "large.txt"), itertools.cycle(texts)
             with path.open("wb") as file:
+                file.write("🎬".encode())  # Python then holds the text at four bytes a character
                 while file.tell() < megabytes * 10**6:
                     file.write(f"{next(reviews)}\n".encode())
-            flags = ("--tokens", kind, "--max-steps", 300, "--eval-every", 300)
+            flags = ("--tokens", kind, "--vocab-size", 50_000 if kind == "word" else 10_000)
+            flags += ("--max-steps", 300, "--eval-every", 300)
             report = train("--train", path, *flags, "--valid-share", 0.005)
-        row(f"{megabytes} MB", kind, f"{report['examples']['train']:,}", *costs(report))
-
-
-def costs(report):
-    return f"{report['seconds']:.0f}", f"{report['gigabytes']:.2f}"
+        row(
+            f"{megabytes} MB",
+            kind,
+            f"{report['examples']['train']:,}",
+            f"{report['gigabytes']:.2f}",
+        )
 
 
 def main():

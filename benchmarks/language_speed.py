@@ -13,7 +13,7 @@ from statistics import median
 from benchmarks.commands import header, python, row
 from benchmarks.language_peers import BPTT, LANES, PEERS, STEPS, WRITTEN, rate
 
-SHAPES = {"char": (296, 48), "word": (264, 112)}
+SHAPES = {"char": (296, 48), "word": (232, 112)}
 """The default units and embedding size for each kind of token."""
 
 

@@ -194,7 +194,7 @@ def _with_model_defaults(options: Options) -> Options:
     is_char = options.tokens == "char"
     defaults: dict[str, Any] = {
         # Not 256: rows that are a power of two long collide in the processor's cache.
-        "units": 296 if is_char else 264,
+        "units": 296 if is_char else 232,
         "embedding_size": None if options.vectors else 48 if is_char else 112,
         "output_norm": not is_char,
         "forget_bias": 0.0 if options.cell == "lstm" else None,

@@ -174,10 +174,10 @@ class TextOptions(TokenOptions):
 class SamplingOptions(Checked):
     """How a model writes text. A saved model stores its defaults."""
 
-    temperature: float = option(0.8, GENERATION, "lower is safer; 0 takes the likeliest token", 0)
+    temperature: float = option(1.0, GENERATION, "lower is safer; 0 takes the likeliest token", 0)
     top_k: int = option(0, GENERATION, "draw from this many likeliest tokens; 0 for all", 0, 2**31)
     top_p: float = option(
-        0.95, GENERATION, "draw from the likeliest tokens that make up this probability", 0
+        0.9, GENERATION, "draw from the likeliest tokens that make up this probability", 0
     )
     max_tokens: int = option(200, GENERATION, "most tokens to write", 1, MOST_TOKENS + 1)
     seed: int = option(0, GENERATION, "the same seed gives the same text", 0, 2**31)

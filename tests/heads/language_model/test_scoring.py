@@ -29,6 +29,15 @@ def test_a_text_scores_the_same_whole_in_windows_and_beside_others(cell, monkeyp
     assert_close(model.score(texts[2]), np.array(expected[2:3]))
 
 
+@pytest.mark.parametrize("cell", CELLS)
+def test_the_loss_holds_over_20_000_steps_of_carried_state(cell):
+    model = random_language_model("char", cell=cell)
+    [(_, scores)] = model.scorers[0]([to_stream(model.tokenizer, [verses(4) * 300])])
+    early, *_, late = scores[:-1].reshape(30, -1).mean(axis=1)
+    assert len(scores) > 20_000
+    assert late == pytest.approx(early, rel=0.02)
+
+
 def test_a_score_counts_one_end_token():
     model = random_language_model("space", "line")
     ids = [END, model.tokenizer.ids[" The"], END]
@@ -59,6 +68,13 @@ def test_a_long_text_in_segments_scores_as_in_one_pass():
     [(_, scores)] = model.scorers[0]([stream])
     assert len(stream) > 2 * SEGMENT
     assert model.measure(stream)["loss"] == pytest.approx(-scores.mean(), rel=1e-5)
+
+
+def test_a_sample_covers_the_whole_text_evenly():
+    model = random_language_model("char")
+    stream = to_stream(model.tokenizer, [verses(1500), "says " * 8000])
+    sampled = scoring.stream_metrics(model.scorers, stream, sampled=True)
+    assert sampled["loss"] == pytest.approx(model.measure(stream)["loss"], rel=0.01)
 
 
 @pytest.mark.parametrize("tokens", [1, SEGMENT - 1, SEGMENT, SEGMENT + 1, 3 * SEGMENT + 7])

@@ -16,7 +16,6 @@ from zoo.heads.language_model.streams import Stream, lane_windows, token_counts
 from zoo.text.vocabulary import UNKNOWN
 from zoo.types import Batch, Metrics, Tensor, Tree
 
-_VALID_SEGMENTS = 16
 _FRESH_SHARE = 0.02
 """The chance that a lane forgets its state at a step: the model must learn to start from none."""
 
@@ -97,7 +96,7 @@ class LanguageModelling:
         return ops.mean(ops.concatenate(losses)), {"state": ops.concatenate(states)}
 
     def validate(self) -> Metrics:
-        metrics = stream_metrics(self._predictor.scorers, self._valid, _VALID_SEGMENTS)
+        metrics = stream_metrics(self._predictor.scorers, self._valid, sampled=True)
         return {
             name: value for name, value in metrics.items() if name.endswith(("loss", "perplexity"))
         }

@@ -19,6 +19,8 @@ from zoo.types import Floats, Metrics, Tensor, Tree
 
 _ROWS, _MOST_TOKENS, _MOST_LOGITS = 64, 4096, 2**22
 _LARGEST_EXPONENT = 700
+_SAMPLES, _SAMPLE_LENGTH = 128, 256
+"""Many short stretches, since passages differ widely in how hard they are."""
 
 
 def tokens_at_a_time(vocab_size: int) -> int:
@@ -74,9 +76,9 @@ class Scorer:
         return ops.reshape(scores, ops.shape(targets)), state
 
 
-def stream_metrics(scorers: Sequence[Scorer], stream: Stream, most: int | None = None) -> Metrics:
-    """The figures of each direction, over all of a stream or `most` evenly spread segments."""
-    mean_loss = partial(_mean_loss, most=most)
+def stream_metrics(scorers: Sequence[Scorer], stream: Stream, sampled: bool = False) -> Metrics:
+    """The figures of each direction, over all of a stream or a sample of it."""
+    mean_loss = partial(_mean_loss, sampled=sampled)
     loss = mean_loss(scorers[FORWARD], stream)
     metrics = {"loss": loss, "perplexity": _perplexity(loss), "bits_per_token": loss / math.log(2)}
     if len(scorers) > BACKWARD:
@@ -85,10 +87,11 @@ def stream_metrics(scorers: Sequence[Scorer], stream: Stream, most: int | None =
     return metrics | {"unknown_rate": unknown_rate([stream[1:]])}
 
 
-def _mean_loss(scorer: Scorer, stream: Stream, most: int | None) -> float:
+def _mean_loss(scorer: Scorer, stream: Stream, sampled: bool) -> float:
     parts = segments(stream)
-    if most and most < len(parts):
-        parts = [parts[index * len(parts) // most] for index in range(most)]
+    if sampled and len(stream) > _SAMPLES * _SAMPLE_LENGTH:
+        parts = segments(stream, _SAMPLE_LENGTH)
+        parts = [parts[index * len(parts) // _SAMPLES] for index in range(_SAMPLES)]
     sequences, counts = zip(*parts, strict=True)
     totals = (scores[-counts[index] :].sum(dtype=np.float64) for index, scores in scorer(sequences))
     return -math.fsum(totals) / sum(counts)

@@ -49,15 +49,15 @@ def lane_windows(stream: Stream, lanes: int, width: int, offset: int) -> Iterato
         yield stream[(places + start) % tokens].astype(np.int32)
 
 
-def segments(stream: Stream) -> list[tuple[Stream, int]]:
+def segments(stream: Stream, length: int = SEGMENT) -> list[tuple[Stream, int]]:
     """Stretches that can be scored side by side, and how many of its last tokens each scores.
 
     Together they score every token once. Each starts early, to have a state when its turn comes.
     """
     return [
         (
-            stream[max(start - LEAD_IN, 0) : start + SEGMENT + 1],
-            min(SEGMENT, len(stream) - 1 - start),
+            stream[max(start - LEAD_IN, 0) : start + length + 1],
+            min(length, len(stream) - 1 - start),
         )
-        for start in range(0, len(stream) - 1, SEGMENT)
+        for start in range(0, len(stream) - 1, length)
     ]
