@@ -1,4 +1,5 @@
 import gzip
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -19,6 +20,7 @@ TEXT = "Été, 한글.\n\n  second line\n"
         ("plain.txt", TEXT.encode(), UTF8),
         ("windows.txt", TEXT.replace("\n", "\r\n").encode("utf-8-sig"), UTF8),
         ("mac.txt", TEXT.replace("\n", "\r").encode(), UTF8),
+        ("decomposed.txt", unicodedata.normalize("NFD", TEXT).encode(), UTF8),
         ("wide.txt", TEXT.encode("utf-16"), "utf-16"),
         ("packed.txt.gz", gzip.compress(TEXT.encode(), mtime=0), UTF8),
     ],

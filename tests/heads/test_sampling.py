@@ -9,10 +9,11 @@ pytestmark = pytest.mark.backends
 CHANCES, ROWS = np.array([0.1, 0.4, 0.05, 0.25, 0.2]), 20_000
 
 
-def draws(count=1, temperature=1.0, top_k=0, top_p=1.0):
+def draws(count=1, spacing=1, temperature=1.0, top_k=0, top_p=1.0):
     """[count, ROWS] ids: a row for each of a run of neighbouring seeds."""
     generators = seeded(ops.arange(ROWS, dtype="int32"), ops.ones((ROWS, 1), "int32"))
-    logits = ops.array(np.log(np.tile(CHANCES, (ROWS, 1))), "float32")
+    logits = np.full((ROWS, 4 * spacing + 1), -1e30, np.float32)
+    logits[:, ::spacing] = np.log(CHANCES)
     settings = {
         "temperature": ops.full((ROWS,), temperature, "float32"),
         "top_k": ops.full((ROWS,), top_k, "int32"),
@@ -20,7 +21,7 @@ def draws(count=1, temperature=1.0, top_k=0, top_p=1.0):
     }
     found = []
     for _ in range(count):
-        ids, generators = sample(logits, generators, settings)
+        ids, generators = sample(ops.array(logits), generators, settings)
         found.append(np.asarray(ids))
     return np.array(found)
 
@@ -51,7 +52,19 @@ def test_tokens_follow_the_tempered_and_limited_distribution(settings, weights):
     assert_drawn_from(draws(**settings)[0], weights)
 
 
+def test_tokens_far_apart_in_a_larger_vocabulary_keep_their_chances():
+    weights = np.zeros(401)
+    weights[::100] = CHANCES * [1, 1, 0, 1, 1]
+    assert_drawn_from(draws(spacing=100, top_k=4)[0], weights)
+
+
 def test_successive_draws_and_neighbouring_seeds_are_independent():
     first, second = draws(2)
     assert_drawn_from(5 * first + second, np.outer(CHANCES, CHANCES))
     assert_drawn_from(5 * first[::2] + first[1::2], np.outer(CHANCES, CHANCES))
+
+
+def test_logits_that_are_not_numbers_end_the_draw():
+    settings = {"temperature": ops.ones(1), "top_k": ops.ones(1, "int32"), "top_p": ops.ones(1)}
+    ids, _ = sample(ops.full((1, 5), np.nan), ops.ones((1, 3), "int32"), settings)
+    assert 0 <= int(ids[0]) < 5

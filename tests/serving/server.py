@@ -13,12 +13,12 @@ AddV2 All Any ArgMax Assert AssignVariableOp BatchMatMulV2 BiasAdd Bitcast Bitwi
 Cast ConcatV2 Const Cumsum DenseBincount DisableCopyOnRead EnsureShape Equal Exp ExpandDims Fill
 Floor FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity
 InvertPermutation IsFinite Less LessEqual Log LogicalAnd LogicalNot LogicalOr LookupTableFindV2
-LookupTableImportV2 LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Minimum Mul Neg NoOp
+LookupTableImportV2 LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Min Minimum Mul Neg NoOp
 NotEqual OneHot Pack Pad PadV2 PartitionedCall Placeholder Prod Range ReadVariableOp RealDiv
-ReduceJoin Reshape RestoreV2 Roll Rsqrt SaveV2 Select SelectV2 Shape ShardedFilename Sigmoid Size
-Softmax Split Squeeze StatefulPartitionedCall StatelessWhile StaticRegexFullMatch StaticRegexReplace
-StopGradient StridedSlice StringJoin StringLength StringSplitV2 Sub Substr Sum Tanh
-TensorListConcatV2 TensorListReserve TensorListSetItem TensorListStack TensorScatterAdd
+ReduceJoin Relu Reshape RestoreV2 Roll Rsqrt SaveV2 Select SelectV2 Shape ShardedFilename Sigmoid
+Sign Size Softmax Split Squeeze StatefulPartitionedCall StatelessWhile StaticRegexFullMatch
+StaticRegexReplace StopGradient StridedSlice StringJoin StringLength StringSplitV2 Sub Substr Sum
+Tanh TensorListConcatV2 TensorListReserve TensorListSetItem TensorListStack TensorScatterAdd
 TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode UnicodeEncode Unique Unpack VarHandleOp
 Where While ZerosLike
 """

@@ -1,6 +1,7 @@
 """Plain text without labels: a file, a folder of files, or strings."""
 
 import os
+import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -41,7 +42,7 @@ class Corpus:
 
 
 def read_corpus(source: TextSource, encoding: str) -> Corpus:
-    """Empty files are left out."""
+    """Empty files are left out. Texts are composed, or the held-out share would shift."""
     if isinstance(source, str | os.PathLike):
         path = Path(source)
         files = visible_files(path) if path.is_dir() else [path]
@@ -50,7 +51,7 @@ def read_corpus(source: TextSource, encoding: str) -> Corpus:
         texts, origin = as_texts(source), "the given text"
     if not _has_text(texts):
         raise InputError(f"{origin} is empty; give a plain text file, or a folder of them")
-    return Corpus(list(filter(None, texts)), origin)
+    return Corpus([unicodedata.normalize("NFC", text) for text in texts if text], origin)
 
 
 def as_texts(given: Iterable[str]) -> list[str]:

@@ -11,7 +11,7 @@ from zoo.types import Tensor, Tree
 # server does alike; the backends' own generators differ, and take one seed for a whole batch.
 _MULTIPLIERS, _MODULI = (171, 172, 170), (30269, 30307, 30323)
 GENERATOR_SIZE = len(_MODULI)
-_COLDEST = 1e-6
+_COLDEST, _BLOCK = 1e-6, 128
 
 
 def seeded(seeds: Tensor, ids: Tensor) -> Tensor:
@@ -39,27 +39,50 @@ def sample(logits: Tensor, generators: Tensor, settings: Tree) -> tuple[Tensor, 
     temperature = ops.maximum(settings["temperature"], _COLDEST)[:, None]
     weights = ops.exp((logits - ops.max(logits, axis=1, keepdims=True)) / temperature)
     most_mass = settings["top_p"] * ops.sum(weights, axis=1)
-    most_count = ops.where(settings["top_k"] > 0, settings["top_k"], logits.shape[1])
+    top_k = ops.where(settings["temperature"] > 0, settings["top_k"], 1)
+    most_count = ops.cast(ops.where(top_k > 0, top_k, logits.shape[1]), "float32")
 
     def draw(_: Tensor, ids: Tensor, generators: Tensor, weights: Tensor, done: Tensor) -> Tree:
-        advanced, uniform = _advance(generators)
-        sums = ops.cumsum(weights, axis=1)
-        drawn = ops.sum(ops.cast(sums < uniform[:, None] * sums[:, -1:], "int32"), axis=1)
-        own = ops.take_along_axis(weights, drawn[:, None], axis=1)
-        likelier = ops.where(weights > own, weights, 0)
-        count = ops.sum(ops.cast(likelier > 0, "int32"), axis=1)
-        within = (ops.sum(likelier, axis=1) < most_mass) & (count < most_count) & (own[:, 0] > 0)
+        advanced, drawn, own = _pick(generators, weights)
+        is_likelier = ops.sign(ops.relu(weights - own[:, None]))
+        likelier, count = weights * is_likelier, ops.sum(is_likelier, axis=1)
+        within = (ops.sum(likelier, axis=1) < most_mass) & (count < most_count)
         ids, generators = (
             ops.where(done, ids, drawn),
             ops.where(done[:, None], generators, advanced),
         )
-        done = done | within | (count < 1)
+        done = done | within | ~(count >= 1)  # so that NaN ends the loop too
         return ops.any(~done), ids, generators, likelier, done
 
-    best, greedy = ops.argmax(logits, axis=1), settings["temperature"] <= 0
-    start = (ops.any(~greedy), ops.cast(best, "int32"), generators, weights, greedy)
+    weights = ops.pad(weights, ((0, 0), (0, -logits.shape[1] % _BLOCK)))
+    ids = ops.zeros_like(generators[:, 0])
+    start = (ops.array(True), ids, generators, weights, ids > 0)
     _, ids, generators, _, _ = ops.while_loop(lambda goes_on, *_: goes_on, draw, start)
     return ids, generators
+
+
+def _pick(generators: Tensor, weights: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+    """The advanced generators, a column for each row in proportion to its weight, and that weight.
+
+    It picks a block first, since a running sum over a whole vocabulary is slow.
+    """
+    count = weights.shape[1] // _BLOCK
+    blocks = ops.reshape(weights, (-1, _BLOCK))
+    generators, block = _place(generators, ops.reshape(ops.sum(blocks, axis=1), (-1, count)))
+    rows = ops.arange(ops.shape(weights)[0], dtype="int32")
+    chosen = ops.take(blocks, rows * count + block, axis=0)
+    generators, place = _place(generators, chosen)
+    return generators, block * _BLOCK + place, ops.take(ops.ravel(chosen), rows * _BLOCK + place)
+
+
+def _place(generators: Tensor, weights: Tensor) -> tuple[Tensor, Tensor]:
+    generators, uniform = _advance(generators)
+    sums = ops.cumsum(weights, axis=1)
+    # Rounding must not lead to a place that has no weight.
+    reached = (sums >= uniform[:, None] * sums[:, -1:]) & (weights > 0)
+    places = ops.arange(weights.shape[1], dtype="int32")
+    last = ops.max(ops.where(weights > 0, places, 0), axis=1, keepdims=True)
+    return generators, ops.min(ops.where(reached, places, last), axis=1)
 
 
 def _advance(generators: Tensor) -> tuple[Tensor, Tensor]:

@@ -72,7 +72,8 @@ class Readout(keras.layers.Layer):
         products = ops.matmul(
             queries, ops.transpose(ops.cast(self.embedding.table, self.compute_dtype))
         )
-        return ops.add(ops.cast(products, "float32"), self.biases[tower])
+        # A bias of two axes is not fused into the product, which would slow a single row tenfold.
+        return ops.cast(products, "float32") + ops.expand_dims(self.biases[tower], 0)
 
     def call(self, outputs: Tensor, training: bool = False) -> Any:
         logits = [
