@@ -108,9 +108,12 @@ def train(options: Options) -> "Result[LanguageModel]":
     """Trains and saves a language model. `train`, `valid` and `test` may be lists of texts."""
     options = _with_model_defaults(options)
     with folder.claimed(options.out, f"language-model-{run.model_name(options)}") as out:
-        options, origin, tokenizer, streams = prepare(options)
+        options, origins, tokenizer, streams = prepare(options)
         vectors = read_vectors(Path(options.vectors), tokenizer)[1] if options.vectors else {}
         encoder = run.sized_for(vectors, options)
+        counts = {name: len(stream) - 1 for name, stream in streams.items()}
+        for name, count in counts.items():
+            say(f"{name:<7} {count:,} tokens: {origins[name]}")
         if options.dropout is None:
             dropout = _default_dropout(encoder, tokenizer.size, len(streams["train"]))
             options, encoder = replace(options, dropout=dropout), replace(encoder, dropout=dropout)
@@ -137,15 +140,14 @@ def train(options: Options) -> "Result[LanguageModel]":
         folder.save(model, out)
 
     model = cast("LanguageModel", zoo.load(out))
-    counts = {name: len(stream) - 1 for name, stream in streams.items()}
     say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
     metrics = {name: model.measure(stream) for name, stream in streams.items() if name != "train"}
     notes = {"unit": model.unit, "sample": model.predict([""])[0].text}
-    return finished(model, out, options, origin, counts, metrics, notes)
+    return finished(model, out, options, origins["train"], counts, metrics, notes)
 
 
-def prepare(options: Options) -> tuple[Options, str, Tokenizer, dict[str, Stream]]:
-    """The options with defaults settled, the text's origin, its tokenizer, and each split's ids."""
+def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[str, Stream]]:
+    """The options with their tokens settled, each split's origin, the tokenizer, and the ids."""
     splits = _read(options)
     settled, tokenizer = _tokenizer(options.tokens or "word", splits["train"].texts, options)
     if not (options.tokens or options.vectors):
@@ -154,9 +156,7 @@ def prepare(options: Options) -> tuple[Options, str, Tokenizer, dict[str, Stream
             say(f"using subwords, since {unknown:.0%} of the validation words would be unknown")
             settled, tokenizer = _tokenizer("subword", splits["train"].texts, options)
     streams = {name: to_stream(tokenizer, corpus.texts) for name, corpus in splits.items()}
-    for name, corpus in splits.items():
-        say(f"{name:<7} {len(streams[name]) - 1:,} tokens: {corpus.origin}")
-    return settled, splits["train"].origin, tokenizer, streams
+    return settled, {name: corpus.origin for name, corpus in splits.items()}, tokenizer, streams
 
 
 def _read(options: Options) -> dict[str, Corpus]:

@@ -8,7 +8,7 @@ import pytest
 
 from tasks.command import read_recipe
 from tasks.sentiment import Options, train
-from tests.support import CELLS, ROOT, assert_close, reviews
+from tests.support import CELLS, assert_close, reviews
 from zoo import InputError
 
 SMALL = Options(
@@ -82,8 +82,3 @@ def test_the_folder_has_a_history_and_a_card_whose_options_are_a_recipe():
     Path("again.toml").write_text("\n".join(re.findall(r"\w+ = .*", card)))
     assert Options(train=SMALL.train, **read_recipe(Path("again.toml"), Options)) == SMALL
     assert "awful" not in card
-
-
-@pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*.toml")), ids=lambda path: path.name)
-def test_recipes_are_valid(recipe):
-    assert Options(**read_recipe(recipe, Options)) != Options()

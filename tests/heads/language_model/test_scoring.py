@@ -33,7 +33,7 @@ def test_a_text_scores_the_same_whole_in_windows_and_beside_others(cell, monkeyp
 def test_the_loss_holds_over_20_000_steps_of_carried_state(cell):
     model = random_language_model("char", cell=cell)
     [(_, scores)] = model.scorers[0]([to_stream(model.tokenizer, [verses(4) * 300])])
-    early, *_, late = scores[:-1].reshape(30, -1).mean(axis=1)
+    early, *_, late = scores.reshape(30, -1).mean(axis=1)
     assert len(scores) > 20_000
     assert late == pytest.approx(early, rel=0.02)
 

@@ -1,0 +1,14 @@
+import pytest
+
+from tasks import language_model, sentiment
+from tasks.command import read_recipe
+from tests.support import ROOT
+
+TASKS = dict.fromkeys(["imdb", "nsmc", "sst2"], sentiment)
+TASKS |= dict.fromkeys(["ptb", "shakespeare"], language_model)
+
+
+@pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*.toml")), ids=lambda path: path.name)
+def test_recipes_are_valid(recipe):
+    options = TASKS[recipe.stem].Options
+    assert options(**read_recipe(recipe, options)) != options()
