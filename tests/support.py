@@ -27,6 +27,8 @@ CELLS = {
     "residual": (cells.ResidualCell, {}),
     "mingru": (cells.MinGRUCell, {}),
 }
+# JAX compiles slowly, and the tests of the layers run every cell on it.
+HEAD_CELLS = ["gru"] if ON_JAX else list(CELLS)
 VARIANTS = CELLS | {
     "lstm-coupled": (cells.LSTMCell, {"coupled": True}),
     "gru-no-reset": (cells.GRUCell, {"reset_gate": False}),

@@ -2,7 +2,7 @@ import keras
 import numpy as np
 import pytest
 
-from tests.support import CELLS, assert_close, log_softmax, random_language_model, verses
+from tests.support import HEAD_CELLS, assert_close, log_softmax, random_language_model, verses
 from zoo.heads.language_model import scoring
 from zoo.heads.language_model.streams import SEGMENT, segments, to_stream
 from zoo.text.vocabulary import END
@@ -19,7 +19,7 @@ def whole(model, stream):
     return [forward[places, ids[1:]], *(own[places + 1, ids[:-1]] for own in backward)]
 
 
-@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("cell", HEAD_CELLS)
 def test_a_text_scores_the_same_whole_in_windows_and_beside_others(cell, monkeypatch):
     monkeypatch.setattr(scoring, "_MOST_TOKENS", 8)
     model = random_language_model(cell=cell, layers=2, skip="residual", tied=cell == "gru")
@@ -29,7 +29,7 @@ def test_a_text_scores_the_same_whole_in_windows_and_beside_others(cell, monkeyp
     assert_close(model.score(texts[2]), np.array(expected[2:3]))
 
 
-@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("cell", HEAD_CELLS)
 def test_the_loss_holds_over_20_000_steps_of_carried_state(cell):
     model = random_language_model("char", cell=cell)
     [(_, scores)] = model.scorers[0]([to_stream(model.tokenizer, [verses(4) * 300])])

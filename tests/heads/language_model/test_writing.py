@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from tests.support import CELLS, assert_close, log_softmax, random_language_model, verses
+from tests.support import HEAD_CELLS, assert_close, log_softmax, random_language_model, verses
 from zoo.errors import InputError
 from zoo.text.vocabulary import END, SPECIAL_COUNT
 
@@ -27,7 +27,7 @@ def model():
     return random_language_model("char", cell="lstm", units=12, embedding_size=12)
 
 
-@pytest.mark.parametrize("cell", CELLS)
+@pytest.mark.parametrize("cell", HEAD_CELLS)
 def test_greedy_steps_equal_reading_the_whole_text_again(cell):
     model = random_language_model("char", cell=cell, layers=2, units=9, bidirectional=cell == "gru")
     ids = [END, *model.tokenizer.all_ids("The")]
@@ -43,6 +43,11 @@ def test_a_prompt_gets_the_same_text_alone_beside_others_and_streamed(model):
     assert together == [model.predict([prompt], seed=3)[0].text for prompt in prompts]
     assert together == ["".join(model.stream(prompt, seed=3)) for prompt in prompts]
     assert list(map(len, together)) == [12] * 4
+
+
+def test_a_higher_limit_writes_on_from_the_same_text(model):
+    short, long = (model.predict("The", max_tokens=count)[0].text for count in (17, 50))
+    assert (long[:17], len(long)) == (short, 50)
 
 
 def test_a_repeated_prompt_takes_the_next_seed(model):

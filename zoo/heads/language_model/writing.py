@@ -17,7 +17,7 @@ from zoo.text.vocabulary import END, PAD, SPECIAL_COUNT
 from zoo.types import Batch, Floats, Ids, Tensor, Tree
 
 SETTINGS = {"temperature": "float32", "top_k": "int32", "top_p": "float32"}
-_NEVER = -1e30
+_NEVER, _RUN = -1e30, 16
 
 
 class Writer:
@@ -87,7 +87,8 @@ class PythonWriter:
         }
         settings = {name: keras.KerasTensor((None,), dtype) for name, dtype in SETTINGS.items()}
         self._start = self._backend.traced(writer.start, prompts, variables)
-        self._step = self._backend.traced(writer.step, writer.cursor | settings, variables)
+        settings["most"] = keras.KerasTensor((), "int32")
+        self._run = self._backend.traced(self._steps, writer.cursor | settings, variables)
         self._logits = self._backend.traced(lambda c: writer.logits(c)[0], writer.cursor, variables)
 
     def start(self, prompts: Sequence[Ids], spaced: Sequence[bool], seeds: Sequence[int]) -> Batch:
@@ -113,15 +114,38 @@ class PythonWriter:
             n: np.full(len(cursor["token"]), getattr(options, n), t) for n, t in SETTINGS.items()
         }
         rows, given = np.arange(count), cursor | settings
-        for _ in range(options.max_tokens):
-            step = self._step(given)
-            given |= {name: step[name] for name in cursor}
-            written, finished = (np.asarray(step[n])[: len(rows)] for n in ("spelling", "finished"))
-            texts = map(self._writer.spellings.__getitem__, written.tolist())
-            yield from zip(rows.tolist(), texts, finished.tolist(), strict=True)
+        left = options.max_tokens
+        while left:
+            most = np.asarray(min(left, _RUN), np.int32)
+            taken, cursor, written, finished = self._run(given | {"most": most})
+            given, taken = given | cursor, int(taken)
+            left -= taken
+            written, finished = np.asarray(written), np.asarray(finished)[: len(rows)]
+            for place in range(taken):
+                texts = map(self._writer.spellings.__getitem__, written[place].tolist())
+                ends = (finished & (place == taken - 1)).tolist()
+                yield from zip(rows.tolist(), texts, ends, strict=False)
             if finished.all():
                 return
             if finished.any():
                 rows = rows[~finished]
                 kept = np.resize(np.flatnonzero(~finished), self._backend.padded_size(len(rows)))
                 given = {name: np.asarray(values)[kept] for name, values in given.items()}
+
+    def _steps(self, given: Tree) -> Tree:
+        """Up to "most" steps in one call, which costs as much as a step, or until a row finishes.
+
+        Gives their number, the cursor, [_RUN, batch] spellings, and the last one's "finished".
+        """
+
+        def goes_on(taken: Tensor, _: Tree, __: Tensor, finished: Tensor) -> Tensor:
+            return (taken < given["most"]) & ~ops.any(finished)
+
+        def write(taken: Tensor, cursor: Tree, written: Tensor, _: Tensor) -> Tree:
+            step, is_now = self._writer.step(given | cursor), ops.equal(ops.arange(_RUN), taken)
+            written = ops.where(is_now[:, None], step["spelling"], written)
+            return taken + 1, {name: step[name] for name in cursor}, written, step["finished"]
+
+        cursor, zeros = {name: given[name] for name in self._writer.cursor}, 0 * given["token"]
+        start = (ops.array(0, "int32"), cursor, ops.tile(zeros[None], (_RUN, 1)), zeros > 0)
+        return ops.while_loop(goes_on, write, start)
