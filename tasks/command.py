@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound="Predictor")
 TaskOptions = TypeVar("TaskOptions", bound=Checked)
+Data = TypeVar("Data")
+Notes = dict[str, str | Metrics]
 
 
 @dataclass(frozen=True)
@@ -35,8 +37,20 @@ class Result(Generic[Model]):
     examples: dict[str, int]
     valid: Metrics
     test: Metrics
-    notes: dict[str, str] = field(default_factory=dict)
+    notes: Notes = field(default_factory=dict)
     """What else the task has to show, by name."""
+
+
+def read_splits(
+    train: Data,
+    options: Any,
+    read: Callable[[Any], Data],
+    hold_out: Callable[[], tuple[Data, Data]],
+) -> dict[str, Data]:
+    """The data by split: `options.valid` or else what is held out, and any `options.test`."""
+    train, valid = hold_out() if options.valid is None else (train, read(options.valid))
+    test = {} if options.test is None else {"test": read(options.test)}
+    return {"train": train, "valid": valid, **test}
 
 
 def finished(
@@ -46,11 +60,16 @@ def finished(
     origin: str,
     counts: dict[str, int],
     metrics: dict[str, Metrics],
-    notes: dict[str, str] | None = None,
+    notes: Notes | None = None,
 ) -> Result[Model]:
     """Writes the model's card, and gathers the run's result. `counts` and `metrics` go by split."""
     card = model_card(
-        model.task, model.keras_model.count_params(), model.unit, origin, options, metrics
+        model.task,
+        model.keras_model.count_params(),
+        model.loss_unit or model.unit,
+        origin,
+        options,
+        metrics,
     )
     (folder / CARD).write_text(card, "utf-8")
     examples = {name: counts.get(name, 0) for name in ("train", "valid", "test")}
@@ -118,12 +137,11 @@ def _as_json(result: Result[Any], seconds: float) -> str:
 
 def _summary(result: Result[Any], seconds: float, modules: list[str], sample: str) -> str:
     model = shlex.join([str(result.folder), *(f"--import={module}" for module in modules)])
+    notes = {"valid": result.valid, "test": result.test, **result.notes}
     return "\n".join(
         [
             f"\nSaved {result.folder} after {seconds:.0f} s.",
-            f"  valid  {figures(result.valid)}",
-            *([f"  test   {figures(result.test)}"] if result.test else []),
-            *(_note(name, text) for name, text in result.notes.items()),
+            *(_note(name, note) for name, note in notes.items() if note),
             "\nNext:",
             f"  python -m zoo predict {model} {shlex.quote(sample)}",
             f"  python -m zoo evaluate {model} --test FILE",
@@ -132,5 +150,6 @@ def _summary(result: Result[Any], seconds: float, modules: list[str], sample: st
     )
 
 
-def _note(name: str, text: str) -> str:
-    return f"  {name:<6} " + printable_lines(text).replace("\n", "\n" + " " * 9)
+def _note(name: str, note: str | Metrics) -> str:
+    text = printable_lines(note) if isinstance(note, str) else figures(note)
+    return f"  {name:<9} " + text.replace("\n", "\n" + " " * 12)

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import zoo
-from tasks.command import Result, finished, main
+from tasks.command import Notes, Result, finished, main, read_splits
 from zoo.console import say
 from zoo.data.corpus import Corpus, TextSource, read_corpus
 from zoo.data.reviews import imdb_text
@@ -142,7 +142,7 @@ def train(options: Options) -> "Result[LanguageModel]":
     model = cast("LanguageModel", zoo.load(out))
     say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
     metrics = {name: model.measure(stream) for name, stream in streams.items() if name != "train"}
-    notes = {"unit": model.unit, "sample": model.predict([""])[0].text}
+    notes: Notes = {"unit": model.unit, "sample": model.predict([""])[0].text}
     return finished(model, out, options, origins["train"], counts, metrics, notes)
 
 
@@ -161,14 +161,12 @@ def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[
 
 def _read(options: Options) -> dict[str, Corpus]:
     train = imdb_text() if options.train is None else read_corpus(options.train, options.encoding)
-    if options.valid is None:
-        train, valid = train.hold_out(options.valid_share)
-    else:
-        valid = read_corpus(options.valid, options.encoding)
-    splits = {"train": train, "valid": valid}
-    if options.test is not None:
-        splits["test"] = read_corpus(options.test, options.encoding)
-    return splits
+    return read_splits(
+        train,
+        options,
+        read=lambda source: read_corpus(source, options.encoding),
+        hold_out=lambda: train.hold_out(options.valid_share),
+    )
 
 
 def _tokenizer(kind: TokenKind, texts: list[str], options: Options) -> tuple[Options, Tokenizer]:

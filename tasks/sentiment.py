@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, cast
 
 import zoo
-from tasks.command import Result, finished, main
+from tasks.command import Result, finished, main, read_splits
 from zoo.console import say
 from zoo.data.labelled import Labelled, Source, read_labelled
 from zoo.data.labels import UNSEEN, label_ids
@@ -80,14 +80,12 @@ def _read(options: Options) -> tuple[list[str], dict[str, Labelled]]:
     """The classes, and the examples of each split that there is."""
     train = imdb_reviews() if options.train is None else read_labelled(options.train, options)
     labels = train.classes()
-    if options.valid is None:
-        train, valid = train.hold_out(options.valid_share, options.seed)
-    else:
-        valid = read_labelled(options.valid, options, labels)
-    splits = {"train": train, "valid": valid}
-    if options.test is not None:
-        splits["test"] = read_labelled(options.test, options, labels)
-    return labels, splits
+    return labels, read_splits(
+        train,
+        options,
+        read=lambda source: read_labelled(source, options, labels),
+        hold_out=lambda: train.hold_out(options.valid_share, options.seed),
+    )
 
 
 def _describe(labels: list[str], splits: dict[str, Labelled]) -> None:

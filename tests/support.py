@@ -12,7 +12,11 @@ import numpy as np
 from zoo import cells
 from zoo.heads.language_model import predictor as language
 from zoo.heads.sentiment.predictor import Classifier, Head
-from zoo.options import EncoderOptions, SamplingOptions, TextOptions
+from zoo.heads.tagging.head import Head as TaggerHead
+from zoo.heads.tagging.predictor import Tagger
+from zoo.heads.tagging.tagset import TagSet
+from zoo.heads.tagging.vocabulary import learn_words
+from zoo.options import EncoderOptions, SamplingOptions, TextOptions, TokenOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.training.run import learn_tokenizer
 
@@ -124,6 +128,36 @@ def random_language_model(tokens="word", ends="none", tied=True, max_length=1000
     quiet = {"units": 4, "embedding_size": 3, "dropout": 0, "token_dropout": 0}
     head = language.Head(tied, not tied, ends, SamplingOptions(max_tokens=12))
     model = language.LanguageModel(tokenizer, EncoderOptions(**quiet | options), head)
+    randomize(model.keras_model)
+    return model
+
+
+def sightings(count, seed=0):
+    """Made-up (tokens, BIO tags) pairs. Names are new each time, so only their case marks them."""
+    rng = random.Random(seed)
+
+    def words(kind, most):
+        names = ["".join(rng.choices("абвгдеклмн", k=5)) for _ in range(rng.randint(1, most))]
+        if kind is None:
+            return [(name, "O") for name in names]
+        return [(name.title(), f"{'I' if i else 'B'}-{kind}") for i, name in enumerate(names)]
+
+    pairs = []
+    for _ in range(count):
+        parts = [[("we", "O"), ("met", "O"), *words("PER", 3)], [("in", "O"), *words("LOC", 2)]]
+        rng.shuffle(parts)
+        row = [*parts[0], *words(None, 2), *parts[1], (".", "O")]
+        pairs.append(tuple(map(list, zip(*row, strict=True))))
+    return pairs
+
+
+def random_tagger(scheme="BIO", crf=True, vectors=None, **options):
+    sentences, tags = zip(*sightings(30), (["Mr.", "北京", "é"], ["O"] * 3), strict=True)
+    tokenizer, table = learn_words(sentences, TokenOptions(vectors=vectors))
+    tagset = TagSet.learn([*tags, ["B-LOC", "B-LOC"]], scheme)
+    head = TaggerHead(tagset, crf, 5, vector_size=table.shape[1] if vectors else 0)
+    quiet = {"units": 4, "embedding_size": 3, "bidirectional": True}
+    model = Tagger(tokenizer, EncoderOptions(**quiet | options), head)
     randomize(model.keras_model)
     return model
 

@@ -2,18 +2,20 @@ import re
 
 import pytest
 
-from tests.support import ROOT, random_classifier, random_language_model
+from tests.support import ROOT, random_classifier, random_language_model, random_tagger
 from zoo.serving import folder
 
-PAGES = ["layers", "sentiment", "language_model", "serving"]
+PAGES = ["layers", "sentiment", "tagging", "language_model", "serving"]
+MODELS = {"my-run": random_classifier, "ner": random_tagger, "bard": random_language_model}
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])
 def test_python_examples_run(page):
-    for name, model in (("my-run", random_classifier()), ("bard", random_language_model())):
-        with folder.claimed(None, name) as path:
-            folder.save(model, path)
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
+    for name, make in MODELS.items():
+        if name in "".join(examples):
+            with folder.claimed(None, name) as path:
+                folder.save(make(), path)
     assert examples
     for example in examples:
         exec(example, {})

@@ -7,48 +7,55 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, fields
-from itertools import islice
+from dataclasses import fields
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from zoo import runtime
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
-from zoo.console import figures, printable, printable_lines
-from zoo.data.files import decoding, open_text
+from zoo.console import Output, figures, printable_lines
+from zoo.data.files import as_lines, decoding, open_text
 from zoo.errors import InputError
-from zoo.options import Checked, FileOptions, SamplingOptions, TableOptions, flag
+from zoo.options import (
+    UTF8,
+    Checked,
+    SamplingOptions,
+    TableOptions,
+    TaggedOptions,
+    TaggerInputOptions,
+    flag,
+)
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
-
-_LINES_AT_A_TIME = 4096
 
 
 def predict(arguments: argparse.Namespace) -> None:
     """Print one result a line for the given texts, the lines of a file, or standard input."""
     if arguments.texts and arguments.input:
         raise InputError("both texts and --input were given; give one or the other")
-    options = _given(arguments, SamplingOptions)
+    options = _given(arguments, SamplingOptions, TaggerInputOptions)
+    # A byte-order mark is read too, so that a file that is given back keeps its own.
+    encoding = "utf-8" if (given := options.pop("encoding", UTF8)) == UTF8 else given
     is_typed = not (arguments.texts or arguments.input) and sys.stdin.isatty()
-    with _texts(arguments) as texts:
+    name, output = str(arguments.input or "the input"), Output(arguments.json, encoding)
+    with _lines(arguments, encoding) as lines:
         model = _load(arguments)
         _check_applies(options, model.predict_options, model)
-        is_watched = sys.stdout.isatty() and not arguments.json
-        while group := list(islice(texts, 1 if is_typed else _LINES_AT_A_TIME)):
-            if is_watched and len(group) == 1:
-                for piece in model.stream(group[0], **options):
+        # Typed lines are answered one by one, and a lone text is shown as it is written.
+        while first := list(islice(lines, 1 if is_typed else 2)):
+            if len(first) == 1 and sys.stdout.isatty() and not (arguments.json or arguments.input):
+                for piece in model.stream(*as_lines(first), **options):
                     print(printable_lines(piece), end="", flush=True)
                 print()
-                continue
-            for result in model.predict(group, **options):
-                print(json.dumps(asdict(result)) if arguments.json else printable(str(result)))
-            sys.stdout.flush()
+            else:
+                model.respond(chain(first, () if is_typed else lines), name, output, **options)
 
 
 def evaluate(arguments: argparse.Namespace) -> None:
     """Print a model's figures on data of the kind that it was trained on."""
-    options, model = _given(arguments, TableOptions), _load(arguments)
+    options, model = _given(arguments, TableOptions, TaggedOptions), _load(arguments)
     _check_applies(options, model.file_options, model)
     count, metrics = model.evaluate(arguments.test, model.file_options(**options))
     report = {"examples": {"test": count}, "test": metrics}
@@ -73,12 +80,13 @@ def _load(arguments: argparse.Namespace) -> "Predictor":
     return loading.load(folder)
 
 
-def _given(arguments: argparse.Namespace, group: type[Checked]) -> dict[str, Any]:
-    """Those of a group's options that were given, checked."""
-    given = {
-        spec.name: getattr(arguments, spec.name) for spec in fields(group) if spec.name in arguments
-    }
-    group(**given)
+def _given(arguments: argparse.Namespace, *groups: type[Checked]) -> dict[str, Any]:
+    """Those of the groups' options that were given, checked."""
+    given: dict[str, Any] = {}
+    for group in groups:
+        own = {s.name: getattr(arguments, s.name) for s in fields(group) if s.name in arguments}
+        group(**own)
+        given |= own
     return given
 
 
@@ -88,13 +96,12 @@ def _check_applies(options: dict[str, Any], group: type[Checked], model: "Predic
 
 
 @contextmanager
-def _texts(arguments: argparse.Namespace) -> Iterator[Iterator[str]]:
-    encoding = FileOptions(encoding=arguments.encoding).encoding
+def _lines(arguments: argparse.Namespace, encoding: str) -> Iterator[Iterator[str]]:
     if arguments.texts:
-        yield iter(arguments.texts)
+        yield (f"{text}\r\n" for text in arguments.texts)
         return
     with open_text(arguments.input, encoding) if arguments.input else _stdin(encoding) as file:
-        yield (line.rstrip("\r\n") for line in file)
+        yield file
 
 
 @contextmanager
@@ -106,7 +113,7 @@ def _stdin(encoding: str) -> Iterator[IO[str]]:
 def _parsers() -> tuple[Parser, dict[str, Parser]]:
     top = Parser(
         prog="python -m zoo",
-        description="Use the models that tasks.sentiment and tasks.language_model train.",
+        description="Use the models that `python -m tasks.TASK` trains.",
     )
     subparsers = top.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
@@ -117,15 +124,16 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
         parser.add_argument("model", metavar="MODEL", help="a folder, or a name in saved_models/")
         add_import_flag(parser)
     parsers["predict"].add_argument("texts", nargs="*", default=[], metavar="TEXT")
-    parsers["predict"].add_argument("--input", type=Path, metavar="FILE", help="one text a line")
-    parsers["predict"].add_argument("--encoding", default=FileOptions.encoding, help="of the input")
+    parsers["predict"].add_argument(
+        "--input", type=Path, metavar="FILE", help="one text a line; for a tagger also CoNLL"
+    )
     parsers["predict"].add_argument("--json", action="store_true", help="print every field")
-    parsers["predict"].add_options(SamplingOptions, show_defaults=False)
+    parsers["predict"].add_options(SamplingOptions, TaggerInputOptions, show_defaults=False)
     parsers["evaluate"].add_argument(
         "--test", required=True, metavar="SOURCE", help="file or folder"
     )
     parsers["evaluate"].add_argument("--json", action="store_true", help="print one JSON object")
-    parsers["evaluate"].add_options(TableOptions)
+    parsers["evaluate"].add_options(TableOptions, TaggedOptions)
     parsers["export"].add_argument("directory", metavar="DIR")
     return top, parsers
 

@@ -32,13 +32,13 @@ class Parser(argparse.ArgumentParser):
         fix = f"did you mean {similar[0]}?" if similar else f"see {self.prog} --help"
         raise InputError(f"{message}; {fix}")
 
-    def add_options(self, options: type[Checked], show_defaults: bool = True) -> dict[str, Any]:
+    def add_options(self, *options: type[Checked], show_defaults: bool = True) -> dict[str, Any]:
         """Adds a flag for each field, and returns the groups of the help by title.
 
         A flag that is not given is absent from the parsed arguments.
         """
         groups = {title: self.add_argument_group(title) for title in GROUPS}
-        for spec in fields(options):
+        for spec in {spec.name: spec for group in options for spec in fields(group)}.values():
             kinds = get_args(spec.type) or (spec.type,)
             parsing: dict[str, Any]
             if allowed := choices(spec.type):

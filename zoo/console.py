@@ -1,4 +1,10 @@
-"""Messages for people. They go to standard error, so that standard output carries only results."""
+"""What commands print. Messages go to standard error, so standard output carries only results."""
+
+import codecs
+import json
+import sys
+from collections.abc import Iterable
+from typing import Any
 
 from rich.console import Console
 
@@ -9,6 +15,8 @@ console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_
 
 def printable(text: str) -> str:
     """Users' text on one line, with nothing in it that a terminal would act on."""
+    if text.isprintable():
+        return text
     return "".join(char if char.isprintable() else repr(char)[1:-1] for char in text)
 
 
@@ -23,5 +31,35 @@ def say(message: str) -> None:
 
 
 def figures(metrics: Metrics) -> str:
-    """Metrics on one line."""
-    return "  ".join(f"{name} {value:.4f}" for name, value in metrics.items())
+    """Metrics on one line, and a further line for each part of the data that has its own."""
+    parts: dict[str, list[str]] = {}
+    for key, value in metrics.items():
+        name, _, part = key.partition("/")
+        shown = f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+        parts.setdefault(printable(part), []).append(f"{name} {shown}")
+    width = max(map(len, parts), default=0)
+    return "\n".join(
+        "  ".join([part.ljust(width), *own] if part else own) for part, own in parts.items()
+    )
+
+
+class Output:
+    """Standard output, as the `predict` command writes to it."""
+
+    def __init__(self, as_json: bool, encoding: str) -> None:
+        self.as_json = as_json
+        self._encode = codecs.getincrementalencoder(encoding)("backslashreplace").encode
+
+    def results(self, results: Iterable[Any]) -> None:
+        """One line for each."""
+        for result in results:
+            print(json.dumps(result, default=vars) if self.as_json else printable(str(result)))
+        sys.stdout.flush()
+
+    def verbatim(self, text: str) -> None:
+        """A part of the user's file, in its own encoding and line ends, unless on a terminal."""
+        if sys.stdout.isatty():
+            print(printable_lines(text.replace("\r\n", "\n")), end="")
+        else:
+            sys.stdout.buffer.write(self._encode(text))
+        sys.stdout.flush()

@@ -23,7 +23,7 @@ UTF8 = "utf-8-sig"
 """UTF-8, with or without a byte-order mark."""
 
 MOST_TOKENS = 100_000
-"""The most that a model writes for one prompt."""
+"""The most that a model writes for one prompt, or tags in one text."""
 
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound="Checked")
@@ -144,6 +144,25 @@ class TableOptions(FileOptions):
     text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
     label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
     quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggedOptions(FileOptions):
+    """How to read a file of tagged tokens."""
+
+    token_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
+    tag_column: str | None = option(
+        None, DATA, "name such as xpos, or number from 1, where not evident"
+    )
+
+
+@dataclass(frozen=True, kw_only=True)
+class TaggerInputOptions(TaggedOptions):
+    """How to read the input of a tagger's `predict` command."""
+
+    format: Literal["text", "tokens", "conll", "jsonl"] | None = option(
+        None, DATA, "of a tagger's input; tokens are separated by spaces (default: as it looks)"
+    )
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -15,10 +15,14 @@ Shape: TypeAlias = tuple[int | None, ...]
 Ids: TypeAlias = NDArray[np.int32]
 Floats: TypeAlias = NDArray[np.float32]
 Batch: TypeAlias = dict[str, NDArray[Any]]
+Named: TypeAlias = dict[str, Tensor]
 Metrics: TypeAlias = dict[str, float]
+"""Figures by name. One that holds for a part of the data only is called NAME/PART."""
 
 TokenKind = Literal["word", "char", "subword", "space"]
 EndKind = Literal["line", "file", "none"]
+SplitKind = Literal["word", "char", "space"]
+Scheme = Literal["IOB1", "BIO", "BIOES", "plain"]
 SkipKind = Literal["none", "residual", "highway", "dense"]
 PoolingKind = Literal["last", "mean", "max", "attention", "concat"]
 
@@ -30,3 +34,8 @@ def one_of(name: str, value: Choice, literal: Any) -> Choice:
     if value not in get_args(literal):
         raise ValueError(f"{name} must be one of {', '.join(get_args(literal))}, not {value!r}")
     return value
+
+
+def overall(metrics: Metrics) -> Metrics:
+    """The figures that hold for all of the data."""
+    return {name: value for name, value in metrics.items() if "/" not in name}

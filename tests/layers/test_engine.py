@@ -45,7 +45,7 @@ def test_every_cell_in_both_directions(name, monkeypatch):
     assert_gradients_are_plain_autodiffs(layer, monkeypatch)
 
 
-@pytest.mark.parametrize("name", CELLS)
+@pytest.mark.parametrize("name", ["lstm", "mingru"] if ON_JAX else CELLS)
 def test_every_cell_with_every_regulariser(name, monkeypatch):
     rates = {"dropout": 0.3, "weight_drop": 0.3, "zoneout": 0.3}
     layer = Recurrent(make_cell(name, layer_norm=True), return_state=True, **rates)

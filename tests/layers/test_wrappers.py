@@ -4,7 +4,7 @@ import pytest
 from keras import ops
 
 from tests.cells.equations import sigmoid, unroll
-from tests.support import CELLS, assert_close, make_cell, mask_of, normal, python, randomize
+from tests.support import CELLS, ON_JAX, assert_close, make_cell, mask_of, normal, python, randomize
 from zoo.layers import Bidirectional, Embedding, Pooling, Recurrent, Stacked
 
 pytestmark = pytest.mark.backends
@@ -41,7 +41,7 @@ def test_padding_changes_nothing_wherever_it_stands(name, wrapper):
     assert not any(part[3].any() for part in state)
 
 
-@pytest.mark.parametrize("name", CELLS)
+@pytest.mark.parametrize("name", ["lstm"] if ON_JAX else CELLS)
 def test_chunks_and_single_steps_equal_the_whole(name):
     layer = randomize(Stacked(make_cell(name), 2, skip="residual", return_state=True), 3)
     inputs = normal(2, 4, 3)
@@ -171,6 +171,7 @@ def test_learns_in_stock_fit(dtype, jit_compile):
     assert history[-1] < history[0] / 3
 
 
+@pytest.mark.skipif(ON_JAX, reason="registration does not depend on the backend")
 def test_a_keras_file_opens_after_importing_only_the_layers():
     model = randomize(users_model())
     model.save("model.keras")

@@ -14,13 +14,13 @@ Cast ConcatV2 Const Cumsum DenseBincount DisableCopyOnRead EnsureShape Equal Exp
 Floor FloorDiv FloorMod GatherNd GatherV2 Greater GreaterEqual HashTableV2 Identity
 InvertPermutation IsFinite Less LessEqual Log LogicalAnd LogicalNot LogicalOr LookupTableFindV2
 LookupTableImportV2 LowerBound MatMul Max Maximum Mean MergeV2Checkpoints Min Minimum Mul Neg NoOp
-NotEqual OneHot Pack Pad PadV2 PartitionedCall Placeholder Prod Range ReadVariableOp RealDiv
-ReduceJoin Relu Reshape RestoreV2 Roll Rsqrt SaveV2 Select SelectV2 Shape ShardedFilename Sigmoid
-Sign Size Softmax Split Squeeze StatefulPartitionedCall StatelessWhile StaticRegexFullMatch
-StaticRegexReplace StopGradient StridedSlice StringJoin StringLength StringSplitV2 Sub Substr Sum
-Tanh TensorListConcatV2 TensorListReserve TensorListSetItem TensorListStack TensorScatterAdd
-TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode UnicodeEncode Unique Unpack VarHandleOp
-Where While ZerosLike
+NotEqual OneHot OnesLike Pack Pad PadV2 PartitionedCall Placeholder Prod Range ReadVariableOp
+RealDiv ReduceJoin Relu Reshape RestoreV2 Roll Rsqrt SaveV2 Select SelectV2 Shape ShardedFilename
+Sigmoid Sign Size Softmax Split Squeeze StatefulPartitionedCall StatelessIf StatelessWhile
+StaticRegexFullMatch StaticRegexReplace StopGradient StridedSlice StringJoin StringLength
+StringSplitV2 Sub Substr Sum Tanh TensorListConcatV2 TensorListReserve TensorListSetItem
+TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode
+UnicodeEncode Unique Unpack UpperBound VarHandleOp Where While ZerosLike
 """
 
 

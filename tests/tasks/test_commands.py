@@ -90,7 +90,7 @@ def test_the_docs_cell_trains_on_jax_alone_and_the_suggested_commands_work():
 
 
 @pytest.mark.parametrize(
-    "command", ["tasks.sentiment", "tasks.language_model", "zoo", "zoo evaluate"]
+    "command", ["tasks.sentiment", "tasks.tagging", "tasks.language_model", "zoo", "zoo evaluate"]
 )
 def test_help_needs_no_framework(command):
     run = python("-m", *command.split(), "--help", env=no_framework())
@@ -122,6 +122,9 @@ def test_help_needs_no_framework(command):
         ("tasks.sentiment --recipe typo.toml", "unknown option 'unit'"),
         ("tasks.sentiment --recipe type.toml", "units: Input should be a valid integer"),
         ("tasks.sentiment --recipe ok.csv", "not valid TOML"),
+        ("tasks.tagging --train ok.conll --tag-column 3", "no column '3'; give"),
+        ("tasks.tagging --train ok.conll --vectors nowhere.txt", "nowhere.txt does not exist"),
+        ("tasks.tagging --tokens subword", "choose from"),
         ("tasks.language_model --train nowhere.txt", "nowhere.txt does not exist"),
         ("tasks.language_model --train ok.csv --valid-share 0", "too short to hold out"),
         ("tasks.language_model --train ok.csv --tokens word --vectors ok.csv", "line 1: expected"),
@@ -136,6 +139,7 @@ def test_help_needs_no_framework(command):
 def test_a_mistake_gets_one_line_before_any_framework_loads(command, message):
     write_csv("ok.csv", reviews(60))
     write_csv("one.csv", [("fine", "good"), ("nice", " Good"), ("great", "good")])
+    Path("ok.conll").write_text("a X\nb Y\n\nb Y\na X\n")
     Path("typo.toml").write_text("unit = 3")
     Path("type.toml").write_text('units = "3"')
     run = python("-m", *command.split(), env=no_framework())

@@ -1,11 +1,12 @@
 import pytest
 
-from tasks import language_model, sentiment
+from tasks import language_model, sentiment, tagging
 from tasks.command import read_recipe
 from tests.support import ROOT
 
 TASKS = dict.fromkeys(["imdb", "nsmc", "sst2"], sentiment)
 TASKS |= dict.fromkeys(["ptb", "shakespeare"], language_model)
+TASKS |= dict.fromkeys(["conll2003", "ewt", "wnut17"], tagging)
 
 
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*.toml")), ids=lambda path: path.name)

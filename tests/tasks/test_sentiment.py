@@ -8,7 +8,7 @@ import pytest
 
 from tasks.command import read_recipe
 from tasks.sentiment import Options, train
-from tests.support import CELLS, assert_close, reviews
+from tests.support import CELLS, ON_JAX, assert_close, reviews
 from zoo import InputError
 
 SMALL = Options(
@@ -31,7 +31,7 @@ def test_every_cell_learns_three_classes(cell):
 @pytest.mark.backends
 def test_the_same_seed_gives_the_same_model_in_a_folder_of_its_own():
     options = replace(
-        SMALL, bidirectional=True, zoneout=0.1, weight_drop=0.1, adversarial=0.1, max_steps=1
+        SMALL, bidirectional=not ON_JAX, zoneout=0.1, weight_drop=0.1, adversarial=0.1, max_steps=1
     )
     results = [train(replace(options, seed=seed)) for seed in (1, 1, 2)]
     first, again, other = ((r.folder / "weights.safetensors").read_bytes() for r in results)

@@ -1,7 +1,8 @@
 """Batches of like length, so that little time goes on padding."""
 
-from collections.abc import Iterator, Sequence
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import Any, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ TOKENS_PER_BATCH = 32_768
 
 ROWS_PER_BATCH = 256
 _POOL_BATCHES = 100
+_GROUP_SIZE = 4096
+
+Item = TypeVar("Item")
 
 
 def training_batches(lengths: Indices, size: int, random: np.random.Generator) -> list[Indices]:
@@ -30,13 +34,20 @@ def training_batches(lengths: Indices, size: int, random: np.random.Generator) -
     return [batches[index] for index in random.permutation(len(batches))]
 
 
-def inference_batches(lengths: Sequence[int]) -> Iterator[Indices]:
+def inference_batches(lengths: Sequence[int] | Indices) -> Iterator[Indices]:
     """Every index once, longest first, in batches within the limits on tokens and rows."""
     rest = np.argsort(lengths, kind="stable")[::-1]
     while len(rest):
         rows = np.clip(TOKENS_PER_BATCH // max(lengths[rest[0]], 1), 1, ROWS_PER_BATCH)
         yield rest[:rows]
         rest = rest[rows:]
+
+
+def groups(items: Iterable[Item]) -> Iterator[list[Item]]:
+    """A stream in lists that are long enough to sort into batches, and short enough to hold."""
+    rest = iter(items)
+    while group := list(islice(rest, _GROUP_SIZE)):
+        yield group
 
 
 def pad(sequences: Sequence[NDArray[np.integer[Any]]], rows: int, steps: int) -> Ids:

@@ -2,7 +2,7 @@
 
 import gzip
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO
@@ -17,10 +17,19 @@ def decoding(source: object, encoding: str) -> Iterator[None]:
     try:
         yield
     except UnicodeError:
-        name = "UTF-8" if encoding == UTF8 else encoding
+        name = "UTF-8" if encoding in (UTF8, "utf-8") else encoding
         raise InputError(
             f"{source} is not {name} text; save it as UTF-8, or name its encoding with --encoding"
         ) from None
+
+
+@contextmanager
+def naming(place: object) -> Iterator[None]:
+    """Puts a file's name, or a line's number, before the message of an `InputError`."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{place}: {error}") from None
 
 
 @contextmanager
@@ -45,3 +54,8 @@ def read_text(path: Path, encoding: str = UTF8) -> str:
         text = file.read().removeprefix("\ufeff").replace("\r\n", "\n")
     # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
     return text if "\n" in text else text.replace("\r", "\n")
+
+
+def as_lines(lines: Iterable[str]) -> Iterator[str]:
+    """Lines without their ends, or a byte-order mark."""
+    return (line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff") for line in lines)

@@ -1,22 +1,33 @@
 """JSON Lines."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from zoo.data.columns import Row
 from zoo.errors import InputError
 
 
+def is_jsonl(path: object) -> bool:
+    """Whether a file's name says so."""
+    return str(path).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
+
+
+def records(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
+    """The number and the value of each line that is not blank."""
+    return ((number, _parse(line, number)) for number, line in enumerate(lines, 1) if line.strip())
+
+
 def read_jsonl(text: str) -> tuple[list[Row], bool]:
     """One row for each line, and whether a header of the objects' keys stands before them."""
-    records = {n: _parse(line, n) for n, line in enumerate(text.split("\n"), 1) if line.strip()}
-    if all(isinstance(record, list) for record in records.values()):
-        return [Row(line, list(map(_cell, record))) for line, record in records.items()], False
-    for line, record in records.items():
+    values = dict(records(text.split("\n")))
+    if all(isinstance(record, list) for record in values.values()):
+        return [Row(line, list(map(_cell, record))) for line, record in values.items()], False
+    for line, record in values.items():
         if not isinstance(record, dict):
             raise _malformed(line)
-    keys = list(dict.fromkeys(key for record in records.values() for key in record))
-    rows = [Row(line, [_cell(record.get(key)) for key in keys]) for line, record in records.items()]
+    keys = list(dict.fromkeys(key for record in values.values() for key in record))
+    rows = [Row(line, [_cell(record.get(key)) for key in keys]) for line, record in values.items()]
     return [Row(1, keys), *rows], True
 
 
@@ -35,7 +46,4 @@ def _cell(value: Any) -> str:
 
 
 def _malformed(line: int) -> InputError:
-    return InputError(
-        f'line {line} is not a JSON object; write one such as {{"text": "…", "label": "…"}} '
-        "on each line"
-    )
+    return InputError(f"line {line} is not a JSON object; write a whole one on each line")

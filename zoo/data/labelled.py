@@ -9,9 +9,9 @@ import numpy as np
 
 from zoo.data.columns import Columns, column_of
 from zoo.data.delimited import read_delimited
-from zoo.data.files import read_text
+from zoo.data.files import naming, read_text
 from zoo.data.folders import read_folders
-from zoo.data.jsonl import read_jsonl
+from zoo.data.jsonl import is_jsonl, read_jsonl
 from zoo.data.labels import UNSEEN, classes_of, is_number, label_ids, label_key, missing_labels
 from zoo.errors import InputError
 from zoo.options import TableOptions
@@ -123,16 +123,14 @@ def _read_table(
 ) -> tuple[list[tuple[str, str]], str]:
     text = read_text(path, options.encoding)
     columns = Columns(options.text_column, options.label_column)
-    try:
-        if path.name.lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json")):
+    with naming(path):
+        if is_jsonl(path):
             rows, has_header = read_jsonl(text)
         else:
             rows, has_header = read_delimited(text, columns, options.quoted), False
         if not rows or not rows[0].cells:
             return [], str(path)
         layout = columns.locate(rows, lambda label: label_ids([label], classes)[0] != UNSEEN)
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from None
     start = max(layout.start, has_header)
     text_name, label_name = (
         repr(column_of(rows[:start], column)[-1]) if start else column + 1 for column in layout[:2]

@@ -2,6 +2,7 @@
 
 PREDICTORS = {
     "sentiment": "zoo.heads.sentiment.predictor:Classifier",
+    "tagging": "zoo.heads.tagging.predictor:Tagger",
     "language_model": "zoo.heads.language_model.predictor:LanguageModel",
 }
 """The class that opens each task's saved models. Named, so that only the one in use is imported."""

@@ -9,8 +9,10 @@ import keras
 import numpy as np
 
 from zoo import runtime
-from zoo.data.batching import inference_batches, pad
+from zoo.console import Output
+from zoo.data.batching import groups, inference_batches, pad
 from zoo.data.corpus import as_texts
+from zoo.data.files import as_lines
 from zoo.heads.encoder import Encoder
 from zoo.layers.stacked import Join
 from zoo.options import Checked, EncoderOptions
@@ -25,13 +27,15 @@ class Predictor(ABC):
     head_type: ClassVar[Any]
     """The dataclass of the task's own settings, as config.json stores them under "head"."""
     predict_options: ClassVar[type[Checked]] = Checked
-    """Its fields are the keyword arguments of `predict`."""
+    """Its fields are the keyword arguments of `respond` and `stream`."""
     file_options: ClassVar[type[Checked]]
     """The type of `evaluate`'s options."""
     join: ClassVar[Join] = "each"
 
     unit = "example"
-    """What `evaluate` counts, and averages over."""
+    """What `evaluate` counts."""
+    loss_unit: str | None = None
+    """What the loss is averaged over, if not that."""
 
     keras_model: keras.Model
     """The network on [batch, time] token ids."""
@@ -59,6 +63,11 @@ class Predictor(ABC):
     @abstractmethod
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         """Like `Encoder.parts`, for the layers above the encoder."""
+
+    def respond(self, lines: Iterator[str], name: str, output: Output, **options: Any) -> None:
+        """Answers the `predict` command for the lines, with their ends, of a file of this name."""
+        for texts in groups(as_lines(lines)):
+            output.results(self.predict(texts, **options))
 
     def stream(self, text: str, **options: Any) -> Iterator[str]:
         """What `zoo predict` prints for one text, in pieces as they become ready."""

@@ -6,9 +6,7 @@ from typing import Any
 import tensorflow as tf
 
 from zoo.data.batching import ROWS_PER_BATCH, TOKENS_PER_BATCH
-from zoo.types import Tensor, Tree
-
-Named = dict[str, Tensor]
+from zoo.types import Named, Tensor, Tree
 
 
 def signature(answer: Callable[[Named], Named], **inputs: Any) -> Any:
@@ -23,16 +21,38 @@ def signature(answer: Callable[[Named], Named], **inputs: Any) -> Any:
     return function.get_concrete_function(**specs)
 
 
+def require(holds: Tensor, message: str) -> Any:
+    """Fails the request with INVALID_ARGUMENT unless it holds in every row.
+
+    In a `with` statement, the ops inside wait for the check.
+    """
+    check = tf.raw_ops.Assert(condition=tf.reduce_all(holds), data=[tf.constant(message)])
+    return tf.control_dependencies([check])
+
+
 def in_batches(answer: Callable[[Named], Named], request: Named, max_length: int) -> Named:
-    """Answers the rows with the longest "text" first, a bounded number of tokens at a time."""
-    count = tf.size(request["text"])
-    # One row more than was asked for, so that even an empty request gives outputs their shapes.
+    """One row of each output for each row of the request, which has a "text"."""
+    sizes = tf.minimum(tf.strings.length(request["text"]), max_length)
+    outputs, order = by_size(answer, request, sizes)
+    places = tf.math.invert_permutation(order)[:-1]
+    return {name: tf.gather(rows, places) for name, rows in outputs.items()}
+
+
+def by_size(
+    answer: Callable[[Named], Named], request: Named, sizes: Tensor
+) -> tuple[Named, Tensor]:
+    """Answers the rows with the most tokens first, a bounded number of tokens at a time.
+
+    Returns the outputs end to end, and the order of the rows. That ends with one more row, of
+    zeros, which is answered only if there is no other: even then the outputs get their shapes.
+    """
+    count = tf.size(sizes)
     request = {
         name: tf.concat([column, tf.zeros([1], column.dtype)], axis=0)
         for name, column in request.items()
     }
-    lengths = tf.strings.length(request["text"])
-    sizes, order = tf.clip_by_value(lengths, 1, max_length), tf.math.top_k(lengths, count + 1)[1]
+    sizes = tf.maximum(tf.pad(sizes, [[0, 1]]), 1)
+    order = tf.math.top_k(sizes, count + 1).indices
     specs = {name: tf.TensorSpec([None], column.dtype) for name, column in request.items()}
     traced = tf.function(answer, autograph=False).get_concrete_function(specs)
 
@@ -54,5 +74,4 @@ def in_batches(answer: Callable[[Named], Named], request: Named, max_length: int
         (0, 0, answers),
         parallel_iterations=1,
     )
-    places = tf.math.invert_permutation(order)[:count]
-    return {name: tf.gather(parts.concat(), places) for name, parts in answers.items()}
+    return {name: parts.concat() for name, parts in answers.items()}, order

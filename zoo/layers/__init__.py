@@ -2,13 +2,28 @@
 
 from zoo.cells.registry import BUILT_IN
 from zoo.layers.bidirectional import Bidirectional
+from zoo.layers.characters import CharacterCNN
+from zoo.layers.crf import CRF, CRFLoss, CRFMarginals
 from zoo.layers.embedding import Embedding
 from zoo.layers.pooling import Pooling
 from zoo.layers.readout import Readout
 from zoo.layers.recurrent import Recurrent
 from zoo.layers.stacked import Stacked
+from zoo.layers.words import WordFeatures
 
-__all__ = ["Bidirectional", "Embedding", "Pooling", "Readout", "Recurrent", "Stacked"]
+__all__ = [
+    "CRF",
+    "Bidirectional",
+    "CRFLoss",
+    "CRFMarginals",
+    "CharacterCNN",
+    "Embedding",
+    "Pooling",
+    "Readout",
+    "Recurrent",
+    "Stacked",
+    "WordFeatures",
+]
 
 for _entry in BUILT_IN.values():
     _entry.load()

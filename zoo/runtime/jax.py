@@ -11,6 +11,7 @@ from zoo.types import Tensor, Tree
 
 GPU_INSTALL = f'pip install "jax[cuda12]=={jax.__version__}"'
 LOOP = "XLA loop"
+FREE_SHAPES = False
 
 fused_adam = None
 """XLA fuses the optimiser's own arithmetic."""

@@ -11,6 +11,8 @@ from zoo.types import Tensor, Tree
 
 GPU_INSTALL = f'pip install "tensorflow[and-cuda]=={tf.__version__}"'
 LOOP = "graph loop"
+FREE_SHAPES = True
+"""Whether a new shape costs no compilation."""
 
 
 def device() -> str:

@@ -5,7 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from zoo.options import Checked
-from zoo.types import Metrics
+from zoo.types import Metrics, overall
 
 
 def model_card(
@@ -24,7 +24,7 @@ def model_card(
     scores = [
         f"| {split} | {name} | {value:.4f} |"
         for split, figures in metrics.items()
-        for name, value in figures.items()
+        for name, value in overall(figures).items()
     ]
     return "\n".join(
         [

@@ -80,6 +80,13 @@ def from_unicodedata(fold_case: bool, split_unspaced: bool) -> Characters:
     )
 
 
+def letters_by_case() -> tuple[Ranges, Ranges]:
+    """The capitals and the small letters of this Python's Unicode version."""
+    category = {char: unicodedata.category(char) for char in map(chr, chain(*_ASSIGNED_PLANES))}
+    capitals = (char for char, name in category.items() if name in ("Lu", "Lt"))
+    return ranges_of(capitals), ranges_of(char for char, name in category.items() if name == "Ll")
+
+
 def _expand(char: str, fold_case: bool) -> str:
     if not fold_case:
         return unicodedata.normalize("NFD", char)

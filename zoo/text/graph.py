@@ -27,17 +27,21 @@ class GraphTokenizer(tf.Module):
         self.kind, self.max_length = config.kind, config.max_length
         self.max_characters = tokenizer.max_characters
         self.verbatim, self.rewrites = config.verbatim, tuple(tokenizer.rewrites)
-        self.ids = _table(tokenizer.ids, tf.string, UNKNOWN)
+        self.ids = lookup_table(tokenizer.ids, tf.string, UNKNOWN)
         ngrams, self.longest_ngram = tokenizer.ngrams, config.ngrams.longest
-        self.ngrams = _table(dict(zip(ngrams.keys, ngrams.ids, strict=True)), tf.int64, UNKNOWN)
-        self.combining = _table({ord(c): n for c, n in characters.combining.items()}, tf.int64, 0)
+        self.ngrams = lookup_table(
+            dict(zip(ngrams.keys, ngrams.ids, strict=True)), tf.int64, UNKNOWN
+        )
+        self.combining = lookup_table(
+            {ord(c): n for c, n in characters.combining.items()}, tf.int64, 0
+        )
         pairs = {
             ord(p[0]) * _CODE_POINTS + ord(p[1]): ord(c) for p, c in characters.pairs().items()
         }
-        self.pairs = _table(pairs, tf.int64, 0)
+        self.pairs = lookup_table(pairs, tf.int64, 0)
         # Row 0 stands for every character that has no expansion; -1 fills short rows.
         rows = {ord(char): row for row, char in enumerate(characters.expansions, 1)}
-        self.expansion_rows = _table(rows, tf.int64, 0)
+        self.expansion_rows = lookup_table(rows, tf.int64, 0)
         expansions = [[], *([*map(ord, parts)] for parts in characters.expansions.values())]
         width = max(map(len, expansions))
         self.expansions = tf.constant(
@@ -55,18 +59,23 @@ class GraphTokenizer(tf.Module):
         count = tf.size(texts, tf.int64)
         if self.verbatim:
             texts = tf.strings.regex_replace(texts, "\r\n", "\n")
-        decoded = tf.strings.unicode_decode(texts, "UTF-8")
-        codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), decoded.value_rowids())
-        codes = tf.cast(codes, tf.int32)
+        codes = self.normalized(texts)
         if self.kind == "char":
-            tokens = _encode(codes, tf.range(tf.size(codes, tf.int64) + 1))
+            splits = tf.range(tf.size(codes.values, tf.int64) + 1)
+            tokens, rows = _encode(codes.values, splits), codes.value_rowids()
         else:
-            tokens, rows = self._words(_encode(codes, _ragged(codes, rows, count).row_splits))
+            tokens, rows = self._words(to_strings(codes))
         if self.kind == "subword":
             ids, rows = self._pieces(tokens, rows)
         else:
             ids = self.ids.lookup(tokens)
-        return _ragged(tf.cast(ids, tf.int32), rows, count)
+        return to_ragged(tf.cast(ids, tf.int32), rows, count)
+
+    def normalized(self, texts: Tensor) -> Tensor:
+        """Ragged [batch, (length)] code points, as `Normalizer` gives them."""
+        decoded = tf.strings.unicode_decode(texts, "UTF-8")
+        codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), decoded.value_rowids())
+        return to_ragged(tf.cast(codes, tf.int32), rows, tf.size(texts, tf.int64))
 
     def _with_ngrams(self, ids: Tensor) -> Tensor:
         tokens = tf.cast(ids, tf.int64)
@@ -108,9 +117,7 @@ class GraphTokenizer(tf.Module):
             texts = tf.strings.regex_replace(texts, "(?m)^.", r" \0")
         for pattern, new in self.rewrites:
             texts = tf.strings.regex_replace(texts, pattern, new)
-        words = tf.strings.split(texts, CUT)
-        column = words.values[:, None]
-        return _flatten(column, tf.not_equal(column, ""), words.value_rowids())
+        return at_cuts(texts)
 
     def _pieces(self, words: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
         """`subwords.cut`, taking one piece from every distinct word at a time."""
@@ -142,15 +149,33 @@ class GraphTokenizer(tf.Module):
         return _flatten(pieces, pieces > PAD, rows)
 
 
-def padded(values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
-    """[batch, time]: slices of flat ids, with at least one time step."""
-    steps = tf.range(tf.maximum(tf.reduce_max(lengths), 1))
+def padded(values: Tensor, starts: Tensor, lengths: Tensor, width: int = 1) -> Tensor:
+    """[batch, time]: slices of flat values, with at least `width` steps; zeros or "" fill them."""
+    steps = tf.range(tf.maximum(tf.reduce_max(lengths), width))
     # Position 0 is padding, and the tokens follow it.
     positions = (1 + starts[:, None] + steps) * tf.cast(steps < lengths[:, None], tf.int64)
-    return tf.gather(tf.pad(values, [[1, 0]], constant_values=PAD), positions)
+    return tf.gather(tf.concat([tf.zeros([1], values.dtype), values], axis=0), positions)
 
 
-def _table(mapping: dict[Any, int], key_type: Any, default: int) -> Any:
+def at_cuts(texts: Tensor) -> tuple[Tensor, Tensor]:
+    """What stands between the `CUT`s of some strings, flat, and the row of each."""
+    words = tf.strings.split(texts, CUT)
+    return nonempty(words.values[:, None], words.value_rowids())
+
+
+def nonempty(strings: Tensor, rows: Tensor) -> tuple[Tensor, Tensor]:
+    """Those of [n, width] strings that are not "", flat, and the one of [n] `rows` for each."""
+    return _flatten(strings, tf.not_equal(strings, ""), rows)
+
+
+def to_strings(codes: Tensor) -> Tensor:
+    """Ragged code points as one string for each row."""
+    return _encode(codes.values, codes.row_splits)
+
+
+def lookup_table(mapping: dict[Any, int], key_type: Any, default: int) -> Any:
+    """A table from keys to int64."""
+    mapping = mapping or {"" if key_type == tf.string else 0: default}  # none may be empty
     keys = tf.constant(list(mapping), key_type)
     values = tf.constant(list(mapping.values()), tf.int64)
     return tf.lookup.StaticHashTable(tf.lookup.KeyValueTensorInitializer(keys, values), default)
@@ -162,7 +187,8 @@ def _flatten(values: Tensor, present: Tensor, rows: Tensor) -> tuple[Tensor, Ten
     return tf.gather_nd(values, places), tf.gather(rows, places[:, 0])
 
 
-def _ragged(values: Tensor, rows: Tensor, count: Tensor) -> Tensor:
+def to_ragged(values: Tensor, rows: Tensor, count: Tensor) -> Tensor:
+    """Flat values as `count` ragged rows."""
     splits = tf.searchsorted(rows, tf.range(count + 1), out_type=tf.int64)
     return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
 

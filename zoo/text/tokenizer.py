@@ -2,22 +2,23 @@
 
 import re
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
 import numpy as np
 
 from zoo.text import subwords
+from zoo.text.cache import BoundedCache
 from zoo.text.characters import Characters, from_unicodedata
+from zoo.text.lexicon import LexiconConfig
 from zoo.text.ngrams import NGramConfig, NGrams, learn_ngrams
 from zoo.text.normalizer import Normalizer
 from zoo.text.vocabulary import SPECIAL_COUNT, UNKNOWN, most_frequent
-from zoo.text.words import CUT, MAX_WORD_LENGTH, rewrites
+from zoo.text.words import CUT, rewrites
 from zoo.types import Ids, TokenKind
 
 _CHARACTERS_PER_TOKEN = 32
-_CACHED_CHUNKS = 2**17
 _CHARACTER_CHUNK = re.compile(r"[^ \n]+[ \n]?|[ \n]")
 _WORD_CHUNK = re.compile(r"(?m)(?:(?<= )|^(?=.))[^ \n]*|\n")
 """A line break, or what follows a space or starts a line, which may be nothing."""
@@ -36,19 +37,8 @@ class TokenizerConfig:
     ngrams: NGramConfig
     """Their ids follow the vocabulary's."""
     characters: Characters
-
-
-class _ChunkCache(dict[str, list[int]]):
-    """Bounded in bytes, unlike `lru_cache`: in a script without spaces, a chunk is a whole text."""
-
-    def __init__(self, compute: Callable[[str], list[int]]) -> None:
-        self._compute = compute
-
-    def __missing__(self, chunk: str) -> list[int]:
-        ids = self._compute(chunk)
-        if len(chunk) <= MAX_WORD_LENGTH and len(self) < _CACHED_CHUNKS:
-            self[chunk] = ids
-        return ids
+    lexicon: LexiconConfig | None = None
+    """For a model that reads each word's spelling too, and reports on words one by one."""
 
 
 class Tokenizer:
@@ -66,7 +56,7 @@ class Tokenizer:
         self.rewrites = rewrites(config.kind, config.verbatim, config.characters)
         self._rewrites = [(re.compile(pattern), new) for pattern, new in self.rewrites]
         # No rule looks across a space, so what lies between two is worked out only once.
-        self._cached_ids = _ChunkCache(self._chunk_ids).__getitem__
+        self._cached_ids = BoundedCache(self._chunk_ids).__getitem__
 
     @classmethod
     def learn(

@@ -72,7 +72,8 @@ def adopt_vectors(model: "Predictor", vectors: Vectors) -> None:
 def describe(model: "Predictor", unknown: float, train: Sequence[Ids] = ()) -> None:
     """Says how large the model is, and how much of the text it sees."""
     config = model.tokenizer.config
-    notes = [f"{len(config.vocabulary):,} known ({config.kind})"]
+    kind = config.lexicon.splitting.kind if config.lexicon else config.kind
+    notes = [f"{len(config.vocabulary):,} known ({kind})"]
     if config.ngrams.pairs:
         notes.append(f"{len(config.ngrams.pairs):,} n-grams")
     notes.append(f"{unknown:.1%} of validation tokens are unknown")

@@ -15,9 +15,7 @@ from zoo.layers.embedding import summed_rows
 from zoo.layers.tensors import without_padding
 from zoo.options import TrainingOptions
 from zoo.training.optimizer import AdamW
-from zoo.types import Batch, Tensor, Tree
-
-Named = dict[str, Tensor]
+from zoo.types import Batch, Named, Tensor, Tree
 
 
 class Excerpt:

@@ -8,11 +8,11 @@ import tensorflow as tf
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import tokens_at_a_time
 from zoo.heads.language_model.writing import SETTINGS, Writer
-from zoo.heads.requests import Named, in_batches, signature
+from zoo.heads.requests import in_batches, require, signature
 from zoo.options import MOST_TOKENS, SamplingOptions
 from zoo.text.graph import GraphTokenizer, padded
 from zoo.text.vocabulary import END, PAD
-from zoo.types import Tensor, Tree
+from zoo.types import Named, Tensor, Tree
 
 _OPTIONS = SETTINGS | {"max_tokens": "int32", "seed": "int32"}
 
@@ -50,7 +50,7 @@ class Signatures:
 
     def _with_options(self, request: Named) -> Named:
         limits = request["max_tokens"]
-        _require((limits > 0) & (limits <= MOST_TOKENS), f"max_tokens is from 1 to {MOST_TOKENS}")
+        require((limits > 0) & (limits <= MOST_TOKENS), f"max_tokens is from 1 to {MOST_TOKENS}")
         return self._batched(self._generate, request)
 
     def _start(self, request: Named) -> Named:
@@ -67,7 +67,7 @@ class Signatures:
         return self._writer.start({"ids": ids, "seed": request["seed"], "spaced": spaced})
 
     def _step(self, request: Named) -> Named:
-        _require(
+        require(
             (request["temperature"] >= 0) & (request["top_p"] >= 0) & (request["top_p"] <= 1),
             "temperature is at least 0, and top_p is from 0 to 1",
         )
@@ -96,9 +96,9 @@ class Signatures:
     def _score(self, request: Named) -> Named:
         texts, tokenizer = request["text"], self._tokenizer
         too_long = f"a text to score has at most {tokenizer.max_length} tokens; send it in parts"
-        _require(tf.strings.length(texts, unit="UTF8_CHAR") <= tokenizer.max_characters, too_long)
+        require(tf.strings.length(texts, unit="UTF8_CHAR") <= tokenizer.max_characters, too_long)
         ragged = tokenizer.all_ids(texts)
-        _require(ragged.row_lengths() <= tokenizer.max_length, too_long)
+        require(ragged.row_lengths() <= tokenizer.max_length, too_long)
         inputs = _after_end(padded(ragged.values, ragged.row_starts(), ragged.row_lengths()))
         following = tf.pad(inputs[:, 1:], [[0, 0], [0, 1]])
         # An end token follows the last one, unless a final line break is that end token already.
@@ -135,8 +135,3 @@ def _earlier_copies(texts: Tensor) -> Tensor:
     keys, order = tf.math.top_k(-tf.unique(texts)[1], tf.size(texts))
     ranks = tf.range(tf.size(texts)) - tf.searchsorted(-keys, -keys)
     return tf.gather(ranks, tf.math.invert_permutation(order))
-
-
-def _require(holds: Tensor, message: str) -> None:
-    """Fails the request with INVALID_ARGUMENT unless it holds in every row."""
-    tf.raw_ops.Assert(condition=tf.reduce_all(holds), data=[tf.constant(message)])

@@ -15,7 +15,7 @@ from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
 from zoo.layers import Pooling
 from zoo.options import EncoderOptions, TableOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.types import Floats, Ids, Metrics, PoolingKind
+from zoo.types import Floats, Ids, Metrics, Named, PoolingKind
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Classifier(Predictor):
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         import tensorflow as tf
 
-        from zoo.heads.requests import Named, in_batches, signature
+        from zoo.heads.requests import in_batches, signature
 
         def classify(request: Named) -> Named:
             logits = self.keras_model(tokenizer(request["text"]), training=False)

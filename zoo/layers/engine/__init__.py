@@ -1,5 +1,5 @@
 """The recurrence and its gradient, written once on three primitives of each backend."""
 
-from zoo.layers.engine.recurrence import recur
+from zoo.layers.engine.recurrence import primitives, recur
 
-__all__ = ["recur"]
+__all__ = ["primitives", "recur"]

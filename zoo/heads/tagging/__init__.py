@@ -1,0 +1,1 @@
+"""Sequence tagging: word and character features, an encoder, and a softmax or a CRF."""

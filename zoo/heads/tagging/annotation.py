@@ -1,0 +1,80 @@
+"""The `predict` command of a tagger, for lines of text, ready tokens, and CoNLL files."""
+
+import re
+from collections.abc import Iterator
+from itertools import chain, islice
+from typing import TYPE_CHECKING
+
+from zoo.console import Output
+from zoo.data import conll
+from zoo.data.batching import groups
+from zoo.data.files import as_lines, naming
+from zoo.data.jsonl import is_jsonl, records
+from zoo.data.tagged import checked_tokens, json_list
+from zoo.options import TaggerInputOptions
+
+if TYPE_CHECKING:
+    from zoo.heads.tagging.predictor import Tagger, Text
+
+_CONLL_NAME = re.compile(r"(?i).*\.(conll\w*|iob2?|bio|bioes)(\.gz)?")
+
+
+def respond(
+    tagger: "Tagger", lines: Iterator[str], name: str, output: Output, options: TaggerInputOptions
+) -> None:
+    """A CoNLL file comes back with new tags; anything else gets one result a line."""
+    head = list(islice(lines, conll.HEAD_LINES))
+    if len(head) == 1:  # an old Mac's line ends, if the lines turn out to be CoNLL
+        old_mac = re.findall(r"[^\r]*\r\n?|[^\r]+", head[0])
+        head = old_mac if _format(tagger, old_mac, name, options) == "conll" else head
+    form, lines = _format(tagger, head, name, options), chain(head, lines)
+    with naming(name):
+        if form == "conll":
+            _rewrite(tagger, conll.Layout(head), lines, output, options)
+            return
+        for texts in groups(_texts(as_lines(lines), form, options)):
+            output.results(tagger.predict(texts))
+
+
+def _format(tagger: "Tagger", head: list[str], name: str, options: TaggerInputOptions) -> str:
+    if options.format:
+        return options.format
+    if is_jsonl(name) or (head and re.match(r'\ufeff?\{.*"tokens" *: *\[', head[0])):
+        return "jsonl"
+    if _CONLL_NAME.fullmatch(name) or options.token_column or options.tag_column:
+        return "conll"
+    layout = conll.Layout(head)
+    # One line, such as "vitamin B", is too little to go by.
+    has_tags = layout.column_of(tagger.tags, layout.token_column(None)) is not None and head[1:]
+    is_table = any("\t" in line for line in head)
+    return "conll" if (layout.is_conllu and is_table) or has_tags else "text"
+
+
+def _texts(lines: Iterator[str], form: str, options: TaggerInputOptions) -> Iterator["Text"]:
+    if form != "jsonl":
+        yield from (lines if form == "text" else (re.findall("[^ \t]+", line) for line in lines))
+        return
+    for number, record in records(lines):
+        with naming(f"line {number}"):
+            tokens = json_list(record, options.token_column, conll.TOKEN_NAMES, "--token-column")
+            yield checked_tokens(tokens)
+
+
+def _rewrite(
+    tagger: "Tagger",
+    layout: conll.Layout,
+    lines: Iterator[str],
+    output: Output,
+    options: TaggerInputOptions,
+) -> None:
+    tokens = layout.token_column(options.token_column)
+    if not output.as_json:
+        known, trained_on = tagger.tags, tagger.head.conllu_column
+        column = layout.output_column(options.tag_column, tokens, known, trained_on)
+    for group in groups(layout.sentences(lines)):
+        results = tagger.predict([sentence.column(tokens) for sentence in group])
+        if output.as_json:
+            output.results(result for result in results if result.tokens)
+        else:
+            tagged = zip(group, results, strict=True)
+            output.verbatim("".join(old.with_column(column, new.tags) for old, new in tagged))
