@@ -30,7 +30,8 @@ CORPORA = {
 def corpus(name, data, with_recipe, with_vectors):
     """One run, with the defaults or with the corpus's recipe."""
     flags = [f"--{split}={data / file}" for split, file in zip(SPLITS, CORPORA[name], strict=False)]
-    flags += [f"--recipe={RECIPES / name}.toml"] * with_recipe
+    recipe = "conll2003-vectors" if name == "conll2003" and with_vectors else name
+    flags += [f"--recipe={RECIPES / recipe}.toml"] * with_recipe
     flags += [f"--vectors={data / GLOVE}"] * with_vectors
     report = train(*flags, task="tagging")
     metrics = [m for m in ("accuracy", "unseen_accuracy", "macro_f1", "f1") if m in report["valid"]]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, cast
 import zoo
 from tasks.command import Notes, Result, finished, main, read_splits
 from zoo.console import say
-from zoo.data.restoration import restoration_examples
+from zoo.data.restoration import read_restoration, restoration_examples
 from zoo.data.reviews import imdb_text
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
 from zoo.heads.tagging.head import Head
@@ -142,10 +142,11 @@ def _read(options: Options) -> tuple[TagSet, dict[str, Tagged]]:
     else:
         train = read_tagged(options.train, options)
     tagset = TagSet.learn(train.tags, train.scheme(options.scheme))
+    read = read_restoration if options.train is None else read_tagged
     splits = read_splits(
         train,
         options,
-        read=lambda source: read_tagged(source, options, tagset.tags),
+        read=lambda source: read(source, options, tagset.tags),
         hold_out=lambda: train.hold_out(options.valid_share, options.seed),
     )
     return tagset, splits

@@ -6,7 +6,7 @@ from tests.support import ROOT
 
 TASKS = dict.fromkeys(["imdb", "nsmc", "sst2"], sentiment)
 TASKS |= dict.fromkeys(["ptb", "shakespeare"], language_model)
-TASKS |= dict.fromkeys(["conll2003", "ewt", "wnut17"], tagging)
+TASKS |= dict.fromkeys(["conll2003", "conll2003-vectors", "ewt", "wnut17"], tagging)
 
 
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*.toml")), ids=lambda path: path.name)

@@ -54,7 +54,9 @@ def test_unseen_words_are_tagged_by_their_endings_and_their_vectors():
 
 def test_without_data_it_restores_capitals_and_punctuation(monkeypatch):
     monkeypatch.setattr(tagging, "imdb_text", lambda: Corpus([verses(400)], "verses"))
-    result = train(replace(SMALL, valid_share=0.01))
+    Path("plain.txt").write_text(verses(20, seed=1), "utf-8")
+    result = train(replace(SMALL, valid="plain.txt"))
+    assert result.model.evaluate("plain.txt") == (20, result.valid)
     assert result.valid["macro_f1"] >= result.notes["baseline"]["macro_f1"]
     assert str(result.model.predict(["THE cat, says meow twice"])[0]) == "The cat says meow, twice."
     assert re.findall(r"\w+", result.notes["sample"].lower()) == result.notes["given"].split()

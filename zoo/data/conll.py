@@ -94,11 +94,8 @@ class Layout:
         self.has_header = all(set(first) & set(names) for names in (TOKEN_NAMES, TAG_NAMES))
         self.is_conllu = self.is_numbered and self.width == len(CONLLU)
         self.names = first if self.has_header else CONLLU if self.is_conllu else []
-        self._rows = [
-            row
-            for row in rows[self.has_header :]
-            if len(row) == self.width and (row[0].isdecimal() or not self.is_numbered)
-        ]
+        rows = [r for r in rows[self.has_header :] if r[0].isdecimal() or not self.is_numbered]
+        self._rows, self._token_count = [row for row in rows if len(row) == self.width], len(rows)
 
     def token_column(self, wanted: str | None) -> int:
         """The column of the tokens, from 0."""
@@ -150,7 +147,7 @@ class Layout:
             if index != tokens
         }
         best = max(counts, key=counts.__getitem__, default=None)
-        return best if best is not None and 2 * counts[best] > len(self._rows) else None
+        return best if best is not None and 2 * counts[best] > self._token_count else None
 
     def sentences(self, lines: Iterable[str]) -> Iterator[Sentence]:
         """Every line is in one of them. The last may have no tokens."""

@@ -3,12 +3,16 @@
 A tag is a word's case followed by the mark after it, as in `lower`, `Title,` and `UPPER?`.
 """
 
+import os
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from functools import cache
 
-from zoo.data.tagged import Example, Tagged
+from zoo.data.corpus import read_corpus
+from zoo.data.tagged import Example, Tagged, TaggedSource, read_tagged
+from zoo.errors import InputError
+from zoo.options import TaggedOptions
 
 _WORD_AND_GAP = re.compile(r"((?:\d+(?:[.,:/-]\d+)+|[^\W_])[^\W_]*(?:['’_-][^\W_]+)*)([\W_]*)")
 _MARKS = {"?": "?", ".": ".", "!": ".", ",": ",", ";": ",", ":": ","}
@@ -20,6 +24,18 @@ def restoration_examples(texts: Iterable[str], origin: str) -> Tagged:
     """Passages of a few whole sentences, in lower case and without punctuation."""
     paragraphs = (paragraph for text in texts for paragraph in text.split("\n"))
     return Tagged([example for each in paragraphs for example in _passages(each, origin)], origin)
+
+
+def read_restoration(
+    source: TaggedSource, options: TaggedOptions, known: Collection[str]
+) -> Tagged:
+    """Like `read_tagged`, but files hold plain text, which is its own answer."""
+    if not isinstance(source, str | os.PathLike):
+        return read_tagged(source, options, known)
+    corpus = read_corpus(source, options.encoding)
+    if not (data := restoration_examples(corpus.texts, corpus.origin)):
+        raise InputError(f"{source} has no words; give text with its capitals and punctuation")
+    return data
 
 
 def restored(tokens: Iterable[str], tags: Iterable[str]) -> str:

@@ -74,6 +74,7 @@ def test_conllu_keeps_its_comments_ranges_and_empty_nodes(model, predict, monkey
     ("content", "flags", "tokens"),
     [
         ("don't go\n\nplan O\n", (), [["do", "n't", "go"], [], ["plan", "O"]]),
+        ("a O\nb c d\ne\n", (), [["a", "O"], ["b", "c", "d"], ["e"]]),
         ("don't  go\n\n", ("--format", "tokens"), [["don't", "go"], []]),
         ('{"tokens": ["a b", 7]}\n', (), [["a b", "7"]]),
         ("a O\nb O\n\n\nc O\n\n", (), [["a", "b"], ["c"]]),

@@ -44,8 +44,9 @@ def _format(tagger: "Tagger", head: list[str], name: str, options: TaggerInputOp
     if _CONLL_NAME.fullmatch(name) or options.token_column or options.tag_column:
         return "conll"
     layout = conll.Layout(head)
-    # One line, such as "vitamin B", is too little to go by.
-    has_tags = layout.column_of(tagger.tags, layout.token_column(None)) is not None and head[1:]
+    # A tag such as "." also ends lines of text, and one line, "vitamin B", is too little to go by.
+    telling = {tag for tag in tagger.tags if any(map(str.isalpha, tag))}
+    has_tags = layout.column_of(telling, layout.token_column(None)) is not None and head[1:]
     is_table = any("\t" in line for line in head)
     return "conll" if (layout.is_conllu and is_table) or has_tags else "text"
 

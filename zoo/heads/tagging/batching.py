@@ -21,7 +21,8 @@ def word_batch(words: Words, starts: Indices, lengths: Indices, rows: int) -> tu
     steps = np.arange(backend.padded_size(int(lengths.max())))
     tokens = np.full((rows, len(steps)), -1)
     tokens[: len(starts)] = np.where(steps < lengths[:, None], starts[:, None] + steps, -1)
-    own = np.where(tokens < 0, 0, words.places[tokens])
+    own = np.zeros_like(tokens)
+    own[tokens >= 0] = words.places[tokens[tokens >= 0]]
     distinct, places = np.unique(own, return_inverse=True)
     if not backend.FREE_SHAPES:
         distinct = np.resize(distinct, own.size)

@@ -13,7 +13,7 @@ from zoo.console import Output
 from zoo.data import schemes
 from zoo.data.batching import inference_batches
 from zoo.data.labels import UNSEEN
-from zoo.data.restoration import restored
+from zoo.data.restoration import read_restoration, restored
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
 from zoo.errors import InputError
 from zoo.heads.predictor import Predictor
@@ -64,14 +64,15 @@ class Tagger(Predictor):
         given, sentences = self._sentences(texts)
         words = self.lexicon(sentences)
         ids, confidences = self._decode(words)
-        tags = by_sentence(self._names(ids), words)
-        rows = zip(given, sentences, tags, by_sentence(confidences.tolist(), words), strict=True)
+        tags = _by_sentence(self._names(ids), words)
+        rows = zip(given, sentences, tags, _by_sentence(confidences.tolist(), words), strict=True)
         return [self._result(*row) for row in rows]
 
     def evaluate(
         self, source: TaggedSource, options: TaggedOptions | None = None
     ) -> tuple[int, Metrics]:
-        data = read_tagged(source, options or TaggedOptions(), self.tags)
+        read = read_restoration if self.head.restores else read_tagged
+        data = read(source, options or TaggedOptions(), self.tags)
         return len(data), self.measure(data)
 
     def measure(self, data: Tagged) -> Metrics:
@@ -79,7 +80,7 @@ class Tagger(Predictor):
         words, targets = self.lexicon(data.tokens), self.head.tagset.tag_ids(data.tags)
         ids, probabilities = self._decode(words, targets)
         losses = -np.log(np.maximum(probabilities[targets != UNSEEN], 1e-30), dtype=np.float64)
-        guesses = by_sentence(self._names(ids), words)
+        guesses = _by_sentence(self._names(ids), words)
         is_known = words.features[words.places, WORD] != UNKNOWN
         metrics = tagging_metrics(self.head.tagset, guesses, data.tags, is_known)
         return {"loss": float(losses.sum()) / max(len(losses), 1), **metrics}
@@ -87,7 +88,7 @@ class Tagger(Predictor):
     def encode(self, texts: Iterable[Text]) -> list[Ids]:
         """[tokens, FEATURES] ids for each text."""
         words = self.lexicon(self._sentences(texts)[1])
-        return by_sentence(words.features[words.places], words)
+        return _by_sentence(words.features[words.places], words)
 
     def respond(self, lines: Iterator[str], name: str, output: Output, **options: Any) -> None:
         from zoo.heads.tagging.annotation import respond
@@ -127,16 +128,10 @@ class Tagger(Predictor):
     def _decode(self, words: Words, targets: Ids | None = None) -> tuple[Ids, Floats]:
         """[tokens] tag ids, and the probability of each, or else of each of the `targets`."""
         ids, chances = np.empty_like(words.places), np.empty_like(words.places, np.float32)
-        starts, padded_size = (
-            np.cumsum(words.lengths) - words.lengths,
-            runtime.backend().padded_size,
-        )
+        starts = np.cumsum(words.lengths) - words.lengths
         for rows in inference_batches(words.lengths):
-            if not words.lengths[rows].any():
-                break
-            batch, tokens = word_batch(
-                words, starts[rows], words.lengths[rows], padded_size(len(rows))
-            )
+            size = runtime.backend().padded_size(len(rows))
+            batch, tokens = word_batch(words, starts[rows], words.lengths[rows], size)
             best, probabilities = map(np.asarray, self._run(batch))
             row, step = np.nonzero(tokens >= 0)
             ids[own := tokens[row, step]] = best[row, step]
@@ -162,12 +157,11 @@ class Tagger(Predictor):
             places = offsets(text, tokens)
             for first, after, type_ in found:
                 start, end = places[first][0], places[after - 1][1]
-                spans.append(
-                    Span(type_, text[start:end], start, end, min(confidences[first:after]))
-                )
+                lowest = min(confidences[first:after])
+                spans.append(Span(type_, text[start:end], start, end, lowest))
         return TaggedText(tokens, tags, confidences, spans)
 
 
-def by_sentence(values: Any, words: Words) -> list[Any]:
+def _by_sentence(values: Any, words: Words) -> list[Any]:
     """One value for each token, cut into sentences."""
     return [values[start:end] for start, end in pairwise([0, *np.cumsum(words.lengths).tolist()])]

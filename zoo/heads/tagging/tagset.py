@@ -70,31 +70,29 @@ class TagSet:
             return [(id_, OUTSIDE) for id_ in range(len(self.tags))]
         return [
             (id_, position)
-            for id_, mark in enumerate(map(parse, self.tags))
-            for position in (
-                Mark(letter, mark.type) for letter in ("BIES" if mark != OUTSIDE else "O")
-            )
-            if mark in (written(self.scheme, before, position) for before in (OUTSIDE, position))
+            for id_, tag in enumerate(map(parse, self.tags))
+            for position in _positions_of(tag, self.scheme)
         ]
 
     def allowed(self) -> NDArray[np.bool_]:
         """Which state may follow which, as `CRF` takes it."""
+        if self.scheme == "plain":
+            return np.ones((len(self.tags) + 1,) * 2, bool)
         states = [(position, parse(self.tags[id_])) for id_, position in self.states]
         states.append((OUTSIDE, OUTSIDE))
-        return np.array(
-            [
-                [
-                    self.scheme == "plain"
-                    or (
-                        may_follow("BIOES", before, own)
-                        and written(self.scheme, before, own) == tag
-                    )
-                    for own, tag in states
-                ]
-                for before, _ in states
-            ]
-        )
+
+        def fits(before: Mark, position: Mark, tag: Mark) -> bool:
+            is_legal = may_follow("BIOES", before, position)
+            return is_legal and written(self.scheme, before, position) == tag
+
+        return np.array([[fits(before, *state) for state in states] for before, _ in states])
 
     @cached_property
     def _spellings(self) -> dict[Mark, str]:
         return {parse(tag): tag for tag in reversed(self.tags) if is_span_tag(tag)}
+
+
+def _positions_of(tag: Mark, scheme: Scheme) -> list[Mark]:
+    """Those that a scheme writes as this tag, after some token or other."""
+    candidates = [OUTSIDE] if tag == OUTSIDE else [Mark(letter, tag.type) for letter in "BIES"]
+    return [p for p in candidates if tag in (written(scheme, OUTSIDE, p), written(scheme, p, p))]
