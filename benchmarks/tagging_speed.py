@@ -21,7 +21,7 @@ from zoo.heads.tagging.tagset import TagSet
 from zoo.heads.tagging.vocabulary import learn_words
 from zoo.text.lexicon import CASE, CASES, FIRST_CHARACTER, WORD, Lexicon
 
-OPTIONS = Options()
+OPTIONS = Options(dropout=0.3)
 ALONE = 300
 
 
