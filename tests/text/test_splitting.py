@@ -106,3 +106,9 @@ def test_the_export_agrees_on_any_text(name, texts):
     assert [[token.decode() for token in row] for row in tokens.to_list()] == expected
     words = lexicon(expected)
     assert features.numpy().tolist() == words.features[[0, *words.places]].tolist()
+
+
+def test_a_long_word_among_many_pieces_is_not_padded():
+    """Padded, these would fill 10 billion slots."""
+    tokens, _ = in_graph("english")(tf.constant(["w" * 200_000 + ",;" * 25_000]))
+    assert tokens.row_lengths().numpy().tolist() == [50_001]

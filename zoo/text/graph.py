@@ -62,7 +62,7 @@ class GraphTokenizer(tf.Module):
         codes = self.normalized(texts)
         if self.kind == "char":
             splits = tf.range(tf.size(codes.values, tf.int64) + 1)
-            tokens, rows = _encode(codes.values, splits), codes.value_rowids()
+            tokens, rows = _encode(codes.values, splits), _rows_of(codes)
         else:
             tokens, rows = self._words(to_strings(codes))
         if self.kind == "subword":
@@ -74,7 +74,7 @@ class GraphTokenizer(tf.Module):
     def normalized(self, texts: Tensor) -> Tensor:
         """Ragged [batch, (length)] code points, as `Normalizer` gives them."""
         decoded = tf.strings.unicode_decode(texts, "UTF-8")
-        codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), decoded.value_rowids())
+        codes, rows = self._normalize(tf.cast(decoded.values, tf.int64), _rows_of(decoded))
         return to_ragged(tf.cast(codes, tf.int32), rows, tf.size(texts, tf.int64))
 
     def _with_ngrams(self, ids: Tensor) -> Tensor:
@@ -191,6 +191,12 @@ def to_ragged(values: Tensor, rows: Tensor, count: Tensor) -> Tensor:
     """Flat values as `count` ragged rows."""
     splits = tf.searchsorted(rows, tf.range(count + 1), out_type=tf.int64)
     return tf.RaggedTensor.from_row_splits(values, splits, validate=False)
+
+
+def _rows_of(ragged: Tensor) -> Tensor:
+    """`value_rowids`, which would fill an array of all the rows by the longest."""
+    places = tf.range(tf.size(ragged.values, tf.int64))
+    return tf.searchsorted(ragged.row_limits(), places, side="right", out_type=tf.int64)
 
 
 def _encode(codes: Tensor, splits: Tensor) -> Tensor:

@@ -89,6 +89,7 @@ class Splitter:
         self, splitting: Splitting, characters: Characters, normalize: Callable[[str], str]
     ) -> None:
         self._normalize, self._wholes = normalize, set(splitting.wholes)
+        self._beginnings = {word[: i + 1] for word in self._wholes for i in range(len(word))}
         self._rewrites = [(re.compile(p), new) for p, new in rewrites(splitting, characters)]
         self._chunks = re.compile(f"[^{character_class(characters.spaces)[1:]}+").findall
         self._cached_tokens = BoundedCache(self._tokens).__getitem__
@@ -108,8 +109,11 @@ class Splitter:
             return pieces
         keys, tokens, start = list(map(self._normalize, pieces)), [], 0
         while start < len(pieces):
-            ends = range(min(start + MOST_PIECES, len(pieces)), start + 1, -1)
-            end = next((e for e in ends if "".join(keys[start:e]) in self._wholes), start + 1)
+            run, end = keys[start], start + 1
+            for last in range(end, min(start + MOST_PIECES, len(pieces))):
+                if (run := run + keys[last]) not in self._beginnings:
+                    break
+                end = last + 1 if run in self._wholes else end
             tokens.append("".join(pieces[start:end]))
             start = end
         return tokens
