@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from tests.support import ROOT, python, reviews, without
+from zoo import InputError
 
 TRAIN = ("-m", "tasks.sentiment")
 QUICK = ("--units", 8, "--max-steps", 60, "--learning-rate", 0.03)
@@ -49,10 +50,9 @@ def test_flags_override_the_recipe(trained):
     assert trained[0]["parameters"] == vocabulary * 5 + 2 * cell + output
 
 
-def test_evaluate_repeats_the_runs_figures(trained):
+def test_evaluate_repeats_the_runs_figures(trained, zoo_command):
     report, _, data = trained
-    run = python("-m", "zoo", "evaluate", report["model"], "--test", data, "--json")
-    assert json.loads(run.stdout) == {
+    assert json.loads(zoo_command("evaluate", report["model"], "--test", data, "--json")) == {
         "examples": {"test": 120},
         "test": pytest.approx(report["test"]),
     }
@@ -68,9 +68,10 @@ def test_predict_gives_a_line_for_each_line(trained, from_file):
     assert ([first, *rest], run.stderr) == (["positive", "negative", "positive"], "")
 
 
-def test_an_option_of_another_task_is_refused(trained):
-    run = python("-m", "zoo", "predict", trained[0]["model"], "great", "--temperature", 1)
-    assert "--temperature does not apply to a sentiment model" in run.stderr
+def test_an_option_of_another_task_is_refused(trained, zoo_command):
+    for flag in ("--temperature", "--tag-column"):
+        with pytest.raises(InputError, match=f"{flag} does not apply to a sentiment model"):
+            zoo_command("predict", trained[0]["model"], "great", flag, 1)
 
 
 def test_the_docs_cell_trains_on_jax_alone_and_the_suggested_commands_work():

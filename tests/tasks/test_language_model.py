@@ -17,7 +17,6 @@ QUICK |= {"batch_size": 8, "bptt": 8, "dropout": 0.0, "eval_every": 200}
 FLAGS = [f"--{name.replace('_', '-')}={value}" for name, value in QUICK.items()]
 
 
-@pytest.mark.backends
 def test_both_directions_reach_the_entropy_of_the_source():
     result = train(Options(train=[verses(400)], tokens="space", bidirectional=True, **QUICK))
     # A line is one choice among four animals, and has six tokens, or seven for the cow.
@@ -81,12 +80,11 @@ def trained(tmp_path_factory):
     return json.loads(run.stdout), data
 
 
-def test_the_report_states_its_unit_and_evaluate_repeats_it(trained):
+def test_the_report_states_its_unit_and_evaluate_repeats_it(trained, zoo_command):
     report, data = trained
     assert (report["unit"], report["sample"][:4]) == ("word", "The ")
     assert list(report["test"]) == ["loss", "perplexity", "bits_per_token", "unknown_rate"]
-    run = python("-m", "zoo", "evaluate", report["model"], "--test", data, "--json")
-    assert json.loads(run.stdout) == {
+    assert json.loads(zoo_command("evaluate", report["model"], "--test", data, "--json")) == {
         "examples": {"test": report["examples"]["test"]},
         "test": pytest.approx(report["test"]),
     }
@@ -113,4 +111,4 @@ def test_a_folder_trains_on_jax_alone_and_the_summary_shows_a_sample():
     jax = {"KERAS_BACKEND": "jax"} | without("tensorflow")
     run = python("-m", "tasks.language_model", *FLAGS, "--train=poems", "--no-tie", env=jax)
     assert run.returncode == 0, run.stderr
-    assert "  unit   word\n  sample The " in run.stdout
+    assert "  unit      word\n  sample    The " in run.stdout

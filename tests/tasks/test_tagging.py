@@ -62,18 +62,18 @@ def test_without_data_it_restores_capitals_and_punctuation(monkeypatch):
     assert re.findall(r"\w+", result.notes["sample"].lower()) == result.notes["given"].split()
 
 
-def test_the_command_trains_on_a_file_and_the_suggested_commands_work():
+def test_the_command_trains_on_a_file_and_the_suggested_commands_work(zoo_command):
     rows = (map("{} {}\n".format, *pair) for pair in sightings(200))
     Path("FILE").write_text("\n".join(map("".join, rows)), "utf-8")
-    flags = ["--train", "FILE", "--no-crf", "--units", 16, "--layers", 1, "--max-steps", 100]
-    run = python("-m", "tasks.tagging", *flags)
+    flags = ["--train", "FILE", "--no-crf", "--units", 16, "--layers", 1, "--max-steps", 150]
+    run = python("-m", "tasks.tagging", *flags, "--learning-rate", 0.02, "--dropout", 0)
     assert run.returncode == 0, run.stderr
     assert "scheme BIO, under a softmax" in run.stderr
     assert re.search(r"PER +precision [\d.]+ +recall [\d.]+ +f1 [\d.]+ +support 20\n", run.stdout)
     predict, evaluate, _ = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
     assert (
-        python(*predict[:-1], "we met Анна да in Баден.").stdout
+        zoo_command(*predict[2:-1], "we met Анна да in Баден.").decode()
         == "we/O met/O Анна/B-PER да/O in/O Баден/B-LOC ./O\n"
     )
-    report = json.loads(python(*evaluate, "--json", "--tag-column", 2).stdout)
+    report = json.loads(zoo_command(*evaluate[2:], "--json", "--tag-column", 2))
     assert (report["examples"], report["test"]["support/LOC"]) == ({"test": 200}, 200)

@@ -108,7 +108,7 @@ class CRF(keras.layers.Layer):
         # From the start straight to the end is the path of an empty row, and is free.
         learned, others = self.allowed.copy(), np.full(self.allowed.shape, forbidden, np.float32)
         learned[-1, -1], others[-1, -1] = False, 0
-        return ops.where(learned, self.transitions, others)
+        return ops.where(learned, ops.convert_to_tensor(self.transitions), others)
 
     def compute_output_shape(self, scores_shape: Shape) -> Shape:
         return scores_shape

@@ -80,6 +80,7 @@ def from_unicodedata(fold_case: bool, split_unspaced: bool) -> Characters:
     )
 
 
+@cache
 def letters_by_case() -> tuple[Ranges, Ranges]:
     """The capitals and the small letters of this Python's Unicode version."""
     category = {char: unicodedata.category(char) for char in map(chr, chain(*_ASSIGNED_PLANES))}

@@ -1,7 +1,6 @@
 """What `python -m zoo predict` prints for each form of input."""
 
 import json
-import sys
 from dataclasses import replace
 from pathlib import Path
 
@@ -21,13 +20,11 @@ def model():
 
 
 @pytest.fixture
-def predict(model, monkeypatch, capsysbinary):
+def predict(model, monkeypatch, zoo_command):
     def run(content, *flags, name="input", encoding="utf-8"):
         Path(name).write_bytes(content.encode(encoding))
         monkeypatch.setattr(command, "_load", lambda _: model)
-        monkeypatch.setattr(sys, "argv", ["zoo", "predict", "model", "--input", name, *flags])
-        command._dispatch()
-        return capsysbinary.readouterr().out.decode(encoding)
+        return zoo_command("predict", "model", "--input", name, *flags).decode(encoding)
 
     return run
 
