@@ -44,7 +44,7 @@ CLEAN = table([("text", "label"), *PAIRS])
 FILES = {
     "clean.csv": CLEAN,
     "marked.csv": "\ufeff" + CLEAN,
-    "zipped.csv.gz": gzip.compress(CLEAN.encode()),
+    "zipped.csv.gz": gzip.compress(CLEAN.encode(), mtime=0),
     "titled.csv": "Survey results\n\n,\n" + CLEAN + "\n,\n",
     "semicolons.csv": table([(" Review ", "SENTIMENT"), *PAIRS], delimiter=";"),
     "tabs.txt": table([("id", "document", "label"), *((7, *p) for p in PAIRS)], delimiter="\t"),

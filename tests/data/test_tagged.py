@@ -53,7 +53,7 @@ def read(content, name="data.txt", known=(), **options):
         ("decomposed-tags", COLUMNS.replace("É", unicodedata.normalize("NFD", "É"))),
         ("all-quoted", re.sub(r"[^ \n]+", r'"\g<0>"', COLUMNS).replace(" ", "\t")),
         ("tags-first", re.sub(r"(.+) . (.+)", r"\2 \1", COLUMNS)),
-        ("zipped.gz", gzip.compress(COLUMNS.encode())),
+        ("zipped.gz", gzip.compress(COLUMNS.encode(), mtime=0)),
         ("numbered", NUMBERED),
         ("numbered-without-blanks", NUMBERED.replace("\n\n", "\n")),
         ("data.jsonl", JSONL),

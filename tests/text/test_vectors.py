@@ -21,7 +21,7 @@ def read(content, name="vectors.txt", vocab_size=7):
     ("name", "content"),
     [
         ("glove.txt", GLOVE.encode()),
-        ("glove.txt.gz", gzip.compress(GLOVE.encode())),
+        ("glove.txt.gz", gzip.compress(GLOVE.encode(), mtime=0)),
         ("word2vec.vec", ("8 2\n" + GLOVE).replace("\n", " \r\n").encode("utf-8-sig")),
     ],
 )
