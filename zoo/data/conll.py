@@ -154,8 +154,10 @@ class Layout:
         sentence, has_ended, awaits_header = Sentence(1), False, self.has_header
         for number, line in enumerate(lines, 1):
             row = _fields(line)
-            if not row or row[0] == "-DOCSTART-" or (self.is_numbered and row[0][0] == "#"):
-                has_ended = has_ended or not row or row[0] == "-DOCSTART-"
+            if not row or row[0] == "-DOCSTART-":
+                has_ended = True
+            elif self.is_numbered and row[0].startswith("#"):
+                pass
             elif awaits_header:
                 awaits_header = False
             elif self._is_token(row, number):

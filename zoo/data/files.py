@@ -59,3 +59,8 @@ def read_text(path: Path, encoding: str = UTF8) -> str:
 def as_lines(lines: Iterable[str]) -> Iterator[str]:
     """Lines without their ends, or a byte-order mark."""
     return (line.removesuffix("\n").removesuffix("\r").removeprefix("\ufeff") for line in lines)
+
+
+def saveable(text: str) -> str:
+    """With ? for each half of an emoji that was cut in two, which is no character."""
+    return text.encode(errors="replace").decode()

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from zoo.data.columns import Row
+from zoo.data.files import saveable
 from zoo.errors import InputError
 
 
@@ -40,8 +41,7 @@ def _parse(line: str, number: int) -> Any:
 
 def _cell(value: Any) -> str:
     if isinstance(value, str):
-        # An emoji cut in half leaves an escape that is no character and cannot be saved.
-        return value.encode(errors="replace").decode()
+        return saveable(value)
     return "" if value is None else json.dumps(value, ensure_ascii=False)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 
 from zoo.data.columns import Columns, column_of
 from zoo.data.delimited import read_delimited
-from zoo.data.files import naming, read_text
+from zoo.data.files import naming, read_text, saveable
 from zoo.data.folders import read_folders
 from zoo.data.jsonl import is_jsonl, read_jsonl
 from zoo.data.labels import UNSEEN, classes_of, is_number, label_ids, label_key, missing_labels
@@ -114,7 +114,7 @@ def _checked(examples: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:
             raise InputError(f"example {number} is not a (text, label) pair with a str as its text")
         text, label = example
         is_missing = label is None or (isinstance(label, float | np.floating) and np.isnan(label))
-        pairs.append((text.encode(errors="replace").decode(), "" if is_missing else str(label)))
+        pairs.append((saveable(text), "" if is_missing else str(label)))
     return pairs
 
 

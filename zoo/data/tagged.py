@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.data import conll, schemes
-from zoo.data.files import naming, read_text
+from zoo.data.files import naming, read_text, saveable
 from zoo.data.folders import visible_files
 from zoo.data.jsonl import is_jsonl, records
 from zoo.errors import InputError
@@ -144,8 +144,7 @@ def checked_tokens(tokens: Any) -> list[str]:
     """A sentence as a caller or a JSON file gave it. Numbers become the words that spell them."""
     if isinstance(tokens, str) or not all(isinstance(t, str | int | float) for t in tokens):
         raise InputError("the tokens are not a list of strings")
-    # An emoji cut in half is no character, and cannot be saved.
-    return [str(token).encode(errors="replace").decode() for token in tokens]
+    return [saveable(str(token)) for token in tokens]
 
 
 def _read_file(path: Path, options: TaggedOptions, known: Collection[str]) -> Tagged:
@@ -203,4 +202,4 @@ def _example(tokens: list[str], tags: Sequence[object], place: str) -> Example:
 
 @cache
 def _clean_tag(tag: str) -> str:
-    return " ".join(unicodedata.normalize("NFC", tag.encode(errors="replace").decode()).split())
+    return " ".join(unicodedata.normalize("NFC", saveable(tag)).split())

@@ -51,7 +51,7 @@ def from_unicodedata(fold_case: bool, split_unspaced: bool) -> Characters:
     With `split_unspaced`, the letters of scripts that put no spaces between words are left out of
     `letters`, so that each is a token of its own.
     """
-    category = {char: unicodedata.category(char) for char in map(chr, chain(*_ASSIGNED_PLANES))}
+    category = _categories()
     chars = [char for char, name in category.items() if name not in ("Cn", "Co")]
     expansions, compositions = {}, {}
     for char in chars:
@@ -83,9 +83,13 @@ def from_unicodedata(fold_case: bool, split_unspaced: bool) -> Characters:
 @cache
 def letters_by_case() -> tuple[Ranges, Ranges]:
     """The capitals and the small letters of this Python's Unicode version."""
-    category = {char: unicodedata.category(char) for char in map(chr, chain(*_ASSIGNED_PLANES))}
+    category = _categories()
     capitals = (char for char, name in category.items() if name in ("Lu", "Lt"))
     return ranges_of(capitals), ranges_of(char for char, name in category.items() if name == "Ll")
+
+
+def _categories() -> dict[str, str]:
+    return {char: unicodedata.category(char) for char in map(chr, chain(*_ASSIGNED_PLANES))}
 
 
 def _expand(char: str, fold_case: bool) -> str:

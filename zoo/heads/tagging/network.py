@@ -23,7 +23,7 @@ class Network:
 
     def __init__(self, encoder: Encoder, lexicon: LexiconConfig, head: Head, dtype: str) -> None:
         tagset = head.tagset
-        self.embedding, self._stack, self._has_crf = encoder.embedding, encoder.stack, head.crf
+        self.embedding, self._stack = encoder.embedding, encoder.stack
         self.features = WordFeatures(
             self.embedding.size,
             len(lexicon.alphabet) + SPECIAL_COUNT,
@@ -56,7 +56,7 @@ class Network:
     def losses(self, batch: Named, states: Tensor) -> Tensor:
         """[batch]: the negative log-likelihood of [batch, time] states, in training."""
         scores, mask = self._scores(batch, training=True)
-        if self._crf and self._has_crf:
+        if self._crf and self._crf.trainable:
             return -self._crf.log_likelihood(scores, states, mask)
         losses = ops.sparse_categorical_crossentropy(states, scores, from_logits=True)
         return ops.sum(ops.where(mask, losses, 0.0), axis=1)
