@@ -17,7 +17,7 @@ from zoo.options import RUN, Checked
 from zoo.parsing import parse_fields
 from zoo.serving.card import model_card
 from zoo.serving.folder import CARD
-from zoo.types import Metrics
+from zoo.types import Metrics, signatures
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
@@ -121,6 +121,7 @@ def read_recipe(path: Path, options: type[Checked]) -> dict[str, Any]:
 
 
 def _as_json(result: Result[Any], seconds: float) -> str:
+    signed = {"valid": signatures(result.valid), "test": signatures(result.test)}
     return json.dumps(
         {
             "task": result.model.task,
@@ -130,6 +131,7 @@ def _as_json(result: Result[Any], seconds: float) -> str:
             "examples": result.examples,
             "valid": result.valid,
             "test": result.test,
+            **({"signatures": signed} if signed["valid"] else {}),
             **result.notes,
         }
     )

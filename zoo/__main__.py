@@ -20,22 +20,27 @@ from zoo.errors import InputError
 from zoo.options import (
     UTF8,
     Checked,
+    DecodingOptions,
+    PairOptions,
     SamplingOptions,
     TableOptions,
     TaggedOptions,
     TaggerInputOptions,
     flag,
 )
+from zoo.types import signatures
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
+
+_FILE_OPTIONS = (TableOptions, TaggedOptions, PairOptions)
 
 
 def predict(arguments: argparse.Namespace) -> None:
     """Print one result a line for the given texts, the lines of a file, or standard input."""
     if arguments.texts and arguments.input:
         raise InputError("both texts and --input were given; give one or the other")
-    options = _given(arguments, SamplingOptions, TaggerInputOptions)
+    options = _given(arguments, DecodingOptions, TaggerInputOptions)
     # A byte-order mark is read too, so that a file that is given back keeps its own.
     encoding = "utf-8" if (given := options.pop("encoding", UTF8)) == UTF8 else given
     is_typed = not (arguments.texts or arguments.input) and sys.stdin.isatty()
@@ -55,10 +60,12 @@ def predict(arguments: argparse.Namespace) -> None:
 
 def evaluate(arguments: argparse.Namespace) -> None:
     """Print a model's figures on data of the kind that it was trained on."""
-    options, model = _given(arguments, TableOptions, TaggedOptions), _load(arguments)
+    options, model = _given(arguments, *_FILE_OPTIONS), _load(arguments)
     _check_applies(options, model.file_options, model)
     count, metrics = model.evaluate(arguments.test, model.file_options(**options))
-    report = {"examples": {"test": count}, "test": metrics}
+    report: dict[str, Any] = {"examples": {"test": count}, "test": metrics}
+    if signed := signatures(metrics):
+        report["signatures"] = {"test": signed}
     print(json.dumps(report) if arguments.json else f"{count:,} {model.unit}s  {figures(metrics)}")
 
 
@@ -128,12 +135,14 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
         "--input", type=Path, metavar="FILE", help="one text a line; for a tagger also CoNLL"
     )
     parsers["predict"].add_argument("--json", action="store_true", help="print every field")
-    parsers["predict"].add_options(SamplingOptions, TaggerInputOptions, show_defaults=False)
+    parsers["predict"].add_options(
+        DecodingOptions, SamplingOptions, TaggerInputOptions, show_defaults=False
+    )
     parsers["evaluate"].add_argument(
         "--test", required=True, metavar="SOURCE", help="file or folder"
     )
     parsers["evaluate"].add_argument("--json", action="store_true", help="print one JSON object")
-    parsers["evaluate"].add_options(TableOptions, TaggedOptions)
+    parsers["evaluate"].add_options(*_FILE_OPTIONS)
     parsers["export"].add_argument("directory", metavar="DIR")
     return top, parsers
 

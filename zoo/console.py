@@ -8,7 +8,7 @@ from typing import Any
 
 from rich.console import Console
 
-from zoo.types import Metrics
+from zoo.types import Metrics, signatures
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 
@@ -31,16 +31,18 @@ def say(message: str) -> None:
 
 
 def figures(metrics: Metrics) -> str:
-    """Metrics on one line, and a further line for each part of the data that has its own."""
+    """Metrics on one line, and a further line for each part of the data that has its own.
+
+    Any signatures follow.
+    """
     parts: dict[str, list[str]] = {}
     for key, value in metrics.items():
         name, _, part = key.partition("/")
         shown = f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
         parts.setdefault(printable(part), []).append(f"{name} {shown}")
     width = max(map(len, parts), default=0)
-    return "\n".join(
-        "  ".join([part.ljust(width), *own] if part else own) for part, own in parts.items()
-    )
+    lines = ["  ".join([part.ljust(width), *own] if part else own) for part, own in parts.items()]
+    return "\n".join([*lines, *map(" ".join, signatures(metrics).items())])
 
 
 class Output:

@@ -25,6 +25,9 @@ UTF8 = "utf-8-sig"
 MOST_TOKENS = 100_000
 """The most that a model writes for one prompt, or tags in one text."""
 
+LENGTH_SLACK, MOST_LENGTH_RATIO, MOST_BEAM, MOST_LENGTH_PENALTY = 10, 1_000, 100, 5
+"""An encoder/decoder may write `LENGTH_SLACK` tokens more than its length ratio allows."""
+
 Value = TypeVar("Value")
 Group = TypeVar("Group", bound="Checked")
 
@@ -138,12 +141,27 @@ class FileOptions(Checked):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(FileOptions):
+class DelimitedOptions(FileOptions):
+    """How to read CSV and TSV."""
+
+    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableOptions(DelimitedOptions):
     """How to read a file of labelled texts."""
 
     text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
     label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
-    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairOptions(DelimitedOptions):
+    """How to read sources with their targets."""
+
+    source_column: str | None = option(None, DATA, "name, or number from 1 (default: the first)")
+    target_column: str | None = option(None, DATA, "name, or number from 1 (default: the second)")
+    test_target: str | None = option(None, DATA, "the targets of --test, line by line")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -205,6 +223,35 @@ class SamplingOptions(Checked):
         super().__post_init__()
         if self.top_p > 1:
             raise InputError(f"--top-p cannot be {self.top_p}; it must be from 0 to 1")
+
+
+@dataclass(frozen=True, kw_only=True)
+class DecodingOptions(SamplingOptions):
+    """How an encoder/decoder finds a target. A saved model stores its defaults."""
+
+    beam: int = option(5, GENERATION, "texts to follow at a time; 1 is greedy", 1, MOST_BEAM + 1)
+    n_best: int = option(1, GENERATION, "different texts to give, best first", 1, MOST_BEAM + 1)
+    length_penalty: float = option(
+        1.0,
+        GENERATION,
+        "rank texts by log-probability over this power of their length",
+        0,
+        MOST_LENGTH_PENALTY,
+    )
+    length_ratio: float = option(
+        2.0,
+        GENERATION,
+        f"write at most {LENGTH_SLACK} tokens and this many for each of the source's",
+        0,
+        MOST_LENGTH_RATIO,
+    )
+    temperature: float = option(0.0, GENERATION, "above 0, draw a sample instead of searching", 0)
+    max_tokens: int = option(1_000, GENERATION, "most tokens to write", 1, MOST_TOKENS + 1)
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.temperature and self.n_best > 1:
+            raise InputError("--n-best ranks a search; for several samples, repeat the source")
 
 
 @dataclass(frozen=True, kw_only=True)

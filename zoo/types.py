@@ -25,8 +25,16 @@ SplitKind = Literal["word", "char", "space"]
 Scheme = Literal["IOB1", "BIO", "BIOES", "plain"]
 SkipKind = Literal["none", "residual", "highway", "dense"]
 PoolingKind = Literal["last", "mean", "max", "attention", "concat"]
+AttentionKind = Literal["none", "dot", "additive"]
+BleuTokens = Literal["13a", "intl", "zh", "char", "none"]
 
 Choice = TypeVar("Choice")
+
+
+class Signed(float):
+    """A figure that can be compared only with those of the same signature."""
+
+    signature: str
 
 
 def one_of(name: str, value: Choice, literal: Any) -> Choice:
@@ -39,3 +47,8 @@ def one_of(name: str, value: Choice, literal: Any) -> Choice:
 def overall(metrics: Metrics) -> Metrics:
     """The figures that hold for all of the data."""
     return {name: value for name, value in metrics.items() if "/" not in name}
+
+
+def signatures(metrics: Metrics) -> dict[str, str]:
+    """The signature of each figure that has one."""
+    return {name: value.signature for name, value in metrics.items() if isinstance(value, Signed)}

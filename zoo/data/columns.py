@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 from zoo.data.labels import is_number, label_key
 from zoo.errors import InputError
@@ -47,20 +47,36 @@ class Row(NamedTuple):
 class Layout(NamedTuple):
     """Where the examples are: columns counted from 0, and the first row that holds one."""
 
-    text: int
-    label: int
+    given: int
+    wanted: int
     start: int
+
+
+class ColumnFinder(Protocol):
+    """Finds the column that a model is given, and the one that it should answer with."""
+
+    @property
+    def roles(self) -> tuple[str, str]:
+        """What the two are called."""
+
+    def by_header(self, rows: Sequence[Row]) -> Layout | None:
+        """The layout, if one of the first rows names the columns. Rows above it are titles."""
+
+    def locate(self, rows: Sequence[Row]) -> Layout:
+        """The layout of a table with or without a header."""
 
 
 @dataclass(frozen=True)
 class Columns:
-    """What the user said of the columns: a name, a number from 1, or nothing."""
+    """The `ColumnFinder` of labelled texts. The user gave a name, a number from 1, or nothing."""
 
-    text: str | None = None
-    label: str | None = None
+    text: str | None
+    label: str | None
+    is_label: Callable[[str], bool]
+    """Recognises the labels of a model, where there is one already."""
+    roles = ("text", "label")
 
     def by_header(self, rows: Sequence[Row]) -> Layout | None:
-        """The layout, if one of the first rows names the columns. Rows above it are titles."""
         if _number(self.text) is not None and _number(self.label) is not None:
             return None
         for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
@@ -72,22 +88,13 @@ class Columns:
                 return Layout(text, label, index + 1)
         return None
 
-    def locate(self, rows: Sequence[Row], is_label: Callable[[str], bool]) -> Layout:
-        """The layout of a table with or without a header.
-
-        `is_label` recognises the labels of a model, where there is one already.
-        """
+    def locate(self, rows: Sequence[Row]) -> Layout:
         if layout := self.by_header(rows):
             return layout
-        first = rows[0].cells
-        found = ", ".join(repr(cell[:20]) for cell in first[:8])
+        found = listed(rows[0])
         chosen = {"text": self.text, "label": self.label}
         places = {role: _find(role, wanted, rows[0]) for role, wanted in chosen.items()}
-        for role, wanted in chosen.items():
-            if wanted is not None and places[role] is None:
-                raise InputError(
-                    f"no column '{wanted}'; give --{role}-column one of {found} or its number"
-                )
+        require_columns(chosen, rows[0])
         text, label = places["text"], places["label"]
         filled = {i for row in rows for i, cell in enumerate(row.cells) if cell.strip()}
         others = sorted(filled - {text, label}, key=lambda column: _size(rows, column))
@@ -101,19 +108,42 @@ class Columns:
                 f"cannot tell the text and label columns among {found}; "
                 "give --text-column and --label-column a name or number each"
             )
-        named = any(wanted and _number(wanted) is None for wanted in chosen.values())
-        return Layout(text, label, int(named or _starts_with_header(rows, label, is_label)))
+        named = any(map(is_name, chosen.values()))
+        return Layout(text, label, int(named or _starts_with_header(rows, label, self.is_label)))
 
 
 def _number(wanted: str | None) -> int | None:
     return int(wanted) if wanted and wanted.isdecimal() else None
 
 
+def is_name(wanted: str | None) -> bool:
+    """Whether the user named a column, rather than numbering it or saying nothing."""
+    return bool(wanted) and _number(wanted) is None
+
+
+def listed(row: Row) -> str:
+    """The first cells of a row, for a message."""
+    return ", ".join(repr(cell[:20]) for cell in row.cells[:8])
+
+
+def require_columns(chosen: dict[str, str | None], row: Row) -> None:
+    """Refuses a column, given by its role, that the row lacks."""
+    for role, wanted in chosen.items():
+        if wanted and find_column(wanted, row) is None:
+            raise InputError(
+                f"no column '{wanted}'; give --{role}-column one of {listed(row)} or its number"
+            )
+
+
 def _find(role: str, wanted: str | None, row: Row) -> int | None:
+    return find_column(wanted, row, _USUAL_NAMES[role])
+
+
+def find_column(wanted: str | None, row: Row, usual: tuple[str, ...] = ()) -> int | None:
+    """The one column of this name or number; given neither, the one with a `usual` name."""
     if (number := _number(wanted)) is not None:
         return number - 1 if 1 <= number <= len(row.cells) else None
     names = [label_key(cell) for cell in row.cells]
-    usual = _USUAL_NAMES[role]
     for candidates in [(label_key(wanted),)] if wanted else [usual[:1], usual]:
         if matches := [index for index, name in enumerate(names) if name in candidates]:
             return matches[0] if len(matches) == 1 else None

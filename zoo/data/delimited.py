@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from zoo.data.columns import HEADER_SEARCH_ROWS, Columns, Row
+from zoo.data.columns import HEADER_SEARCH_ROWS, ColumnFinder, Row
 from zoo.errors import InputError
 
 _DELIMITERS = ("\t", ",", ";", "|")
@@ -14,7 +14,7 @@ _HEAD_CHARACTERS = 1_000_000
 _HEAD_ROWS = 200
 
 
-def read_delimited(text: str, columns: Columns, quoted: bool | None) -> list[Row]:
+def read_delimited(text: str, columns: ColumnFinder, quoted: bool | None) -> list[Row]:
     """The rows from the header down, or all of them, without the blank ones.
 
     `quoted` says whether double quotes enclose fields; None decides from the file.
@@ -40,7 +40,7 @@ def read_delimited(text: str, columns: Columns, quoted: bool | None) -> list[Row
     return readings[0]
 
 
-def _delimiter(head: str, columns: Columns) -> str:
+def _delimiter(head: str, columns: ColumnFinder) -> str:
     """The one that reveals a header; failing that, the one that cuts the most rows alike."""
 
     def evidence(delimiter: str) -> tuple[bool, float]:
@@ -53,12 +53,12 @@ def _delimiter(head: str, columns: Columns) -> str:
     return max(_DELIMITERS, key=evidence)
 
 
-def _table(text: str, delimiter: str, quoted: bool, columns: Columns) -> list[Row]:
+def _table(text: str, delimiter: str, quoted: bool, columns: ColumnFinder) -> list[Row]:
     rows = list(_rows(text, delimiter, quoted, strict=True))
     if header := columns.by_header(rows[:HEADER_SEARCH_ROWS]):
         rows = rows[header.start - 1 :]
     width = len(rows[0].cells) if rows else 0
-    least = max(header.text, header.label) + 1 if header else _filled(rows[0]) if rows else 0
+    least = max(header[:2]) + 1 if header else _filled(rows[0]) if rows else 0
     for row in rows:
         if len(row.cells) < least or _filled(row) > width:
             raise InputError(

@@ -4,6 +4,7 @@ import gzip
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from importlib import metadata
 from pathlib import Path
 from typing import IO
 
@@ -54,6 +55,14 @@ def read_text(path: Path, encoding: str = UTF8) -> str:
         text = file.read().removeprefix("\ufeff").replace("\r\n", "\n")
     # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
     return text if "\n" in text else text.replace("\r", "\n")
+
+
+def package_file(package: str, name: str) -> Path | None:
+    """Where a file of a package is, if that is installed. None of its code is run."""
+    try:
+        return Path(str(metadata.distribution(package).locate_file(name)))
+    except metadata.PackageNotFoundError:
+        return None
 
 
 def as_lines(lines: Iterable[str]) -> Iterator[str]:

@@ -7,12 +7,11 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.columns import Columns, column_of
-from zoo.data.delimited import read_delimited
-from zoo.data.files import naming, read_text, saveable
+from zoo.data.columns import Columns
+from zoo.data.files import read_text, saveable
 from zoo.data.folders import read_folders
-from zoo.data.jsonl import is_jsonl, read_jsonl
 from zoo.data.labels import UNSEEN, classes_of, is_number, label_ids, label_key, missing_labels
+from zoo.data.tables import read_columns
 from zoo.errors import InputError
 from zoo.options import TableOptions
 
@@ -121,20 +120,8 @@ def _checked(examples: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:
 def _read_table(
     path: Path, options: TableOptions, classes: Sequence[str]
 ) -> tuple[list[tuple[str, str]], str]:
-    text = read_text(path, options.encoding)
-    columns = Columns(options.text_column, options.label_column)
-    with naming(path):
-        if is_jsonl(path):
-            rows, has_header = read_jsonl(text)
-        else:
-            rows, has_header = read_delimited(text, columns, options.quoted), False
-        if not rows or not rows[0].cells:
-            return [], str(path)
-        layout = columns.locate(rows, lambda label: label_ids([label], classes)[0] != UNSEEN)
-    start = max(layout.start, has_header)
-    text_name, label_name = (
-        repr(column_of(rows[:start], column)[-1]) if start else column + 1 for column in layout[:2]
-    )
-    texts, labels = (column_of(rows[start:], column) for column in layout[:2])
-    pairs = list(zip(texts, labels, strict=True))
-    return pairs, f"{path} (text in column {text_name}, label in {label_name})"
+    def is_label(label: str) -> bool:
+        return label_ids([label], classes)[0] != UNSEEN
+
+    columns = Columns(options.text_column, options.label_column, is_label)
+    return read_columns(path, read_text(path, options.encoding), columns, options.quoted)

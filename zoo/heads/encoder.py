@@ -20,16 +20,22 @@ class Encoded(NamedTuple):
 
 
 class Encoder:
-    """An embedding under a recurrent stack, to be called on the inputs of a functional model."""
+    """An embedding under a recurrent stack, to be called on the inputs of a functional model.
 
-    def __init__(self, options: EncoderOptions, vocab_size: int, dtype: str, join: Join) -> None:
+    A `prefix` to its layers' names tells a second one apart.
+    """
+
+    def __init__(
+        self, options: EncoderOptions, vocab_size: int, dtype: str, join: Join, prefix: str = ""
+    ) -> None:
+        self._prefix = prefix
         size = options.embedding_size or options.units
         self.embedding = Embedding(
             vocab_size,
             size,
             options.token_dropout,
             options.embedding_dropout,
-            name="embedding",
+            name=f"{prefix}embedding",
             dtype=dtype,
         )
         cell = registry.find(options.cell).load()
@@ -43,7 +49,7 @@ class Encoder:
             weight_drop=options.weight_drop,
             zoneout=options.zoneout,
             return_state=True,
-            name="encoder",
+            name=f"{prefix}encoder",
             dtype=dtype,
         )
 
@@ -55,8 +61,9 @@ class Encoder:
 
     def parts(self) -> dict[str, keras.layers.Layer]:
         """The layers that hold weights, under the names that the model folder gives them."""
-        return {
+        parts = {
             "embedding": self.embedding,
             **{f"cell_{index}": cell for index, cell in enumerate(self.stack.cells)},
             **{f"skip_{index}": skip for index, skip in enumerate(self.stack.skips)},
         }
+        return {self._prefix + name: layer for name, layer in parts.items()}

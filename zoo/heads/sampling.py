@@ -3,15 +3,39 @@
 Every row has its own settings and its own random generator, so it does not depend on the others.
 """
 
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
 from keras import ops
 
+from zoo.text.vocabulary import SPECIAL_COUNT
 from zoo.types import Tensor, Tree
+
+SETTINGS = {"temperature": "float32", "top_k": "int32", "top_p": "float32"}
+NEVER = -1e30
+"""The logarithm of zero, but finite."""
 
 # Wichmann and Hill's generator (1982). It needs only int32 arithmetic, which every backend and
 # server does alike; the backends' own generators differ, and take one seed for a whole batch.
 _MULTIPLIERS, _MODULI = (171, 172, 170), (30269, 30307, 30323)
 GENERATOR_SIZE = len(_MODULI)
 _COLDEST, _BLOCK = 1e-6, 128
+
+
+def seeds_for(texts: Iterable[str], seed: int) -> list[int]:
+    """A text that is repeated takes the next seed each time, and so gets another sample."""
+    seen: Counter[str] = Counter()
+    seeds = []
+    for text in texts:
+        seeds.append(seed + seen[text])
+        seen[text] += 1
+    return seeds
+
+
+def writable(logits: Tensor) -> Tensor:
+    """[batch, vocabulary] logits that rule out padding and the unknown token."""
+    return logits + np.where(np.arange(logits.shape[1]) < SPECIAL_COUNT, NEVER, 0).astype("float32")
 
 
 def seeded(seeds: Tensor, ids: Tensor) -> Tensor:

@@ -5,7 +5,7 @@ from typing import Any
 import keras
 from keras import ops
 
-from zoo.layers.tensors import real_steps, without_padding
+from zoo.layers.tensors import masked_softmax, real_steps, without_padding
 from zoo.types import PoolingKind, Shape, Tensor, one_of
 
 
@@ -54,11 +54,8 @@ class Pooling(keras.layers.Layer):
                 ops.where(ops.any(mask, 1, keepdims=True), highest, ops.zeros_like(highest))
             )
         if self.kind == "attention":
-            scores = ops.cast(ops.sum(clean * self.query, axis=-1), "float32")
-            # Written out, since ops.softmax warns when there is only one step.
-            scores = ops.where(mask, scores, -1e30)
-            weights = ops.exp(scores - ops.max(scores, axis=1, keepdims=True))
-            pooled.append(_weighted(clean, weights / ops.sum(weights, axis=1, keepdims=True)))
+            weights = masked_softmax(ops.sum(clean * self.query, axis=-1), mask)
+            pooled.append(_weighted(clean, weights))
         return ops.concatenate(pooled, axis=-1)
 
     def compute_output_shape(self, sequences_shape: Any, last_shape: Any = None) -> Shape:

@@ -8,7 +8,7 @@ from keras import ops
 
 from zoo.cells.contract import normalize
 from zoo.layers.embedding import Embedding
-from zoo.layers.tensors import each_step
+from zoo.layers.tensors import each_step, times
 from zoo.types import Tensor
 
 
@@ -62,10 +62,7 @@ class Readout(keras.layers.Layer):
         if training and self.dropout:
             ones = ops.ones_like(outputs[:, :1])
             outputs *= keras.random.dropout(ones, self.dropout, seed=self.seeds)
-        if not self.projections:
-            return outputs
-        kernel = ops.cast(self.projections[tower], self.compute_dtype)
-        return each_step(partial(ops.matmul, x2=kernel), outputs)
+        return times(self.projections[tower], outputs) if self.projections else outputs
 
     def logits(self, tower: int, queries: Tensor) -> Tensor:
         """[rows, size] to [rows, vocabulary]."""
@@ -74,6 +71,12 @@ class Readout(keras.layers.Layer):
         )
         # A bias of two axes is not fused into the product, which would slow a single row tenfold.
         return ops.cast(products, "float32") + ops.expand_dims(self.biases[tower], 0)
+
+    def log_probabilities(self, tower: int, queries: Tensor, targets: Tensor) -> Tensor:
+        """[…, size] queries and […] ids to […], under the full softmax."""
+        logits = self.logits(tower, ops.reshape(queries, (-1, queries.shape[-1])))
+        own = ops.take_along_axis(logits, ops.reshape(targets, (-1, 1)), axis=1)[:, 0]
+        return ops.reshape(own - ops.logsumexp(logits, axis=1), ops.shape(targets))
 
     def call(self, outputs: Tensor, training: bool = False) -> Any:
         logits = [

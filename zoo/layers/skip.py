@@ -1,12 +1,11 @@
 """Skip connections between the layers of a stack."""
 
-from functools import partial
 from typing import Any
 
 import keras
 from keras import ops
 
-from zoo.layers.tensors import each_step, without_padding
+from zoo.layers.tensors import times, without_padding
 from zoo.types import SkipKind, Tensor, one_of
 
 
@@ -43,12 +42,8 @@ class Skip(keras.layers.Layer):
         x = without_padding(x, mask)
         if self.kind == "dense":
             return ops.concatenate([x, y], axis=-1)
-        carried = x if self.projection is None else _times(self.projection, x)
+        carried = x if self.projection is None else times(self.projection, x)
         if self.kind == "residual":
             return y + carried
-        transform = ops.sigmoid(_times(self.gate_kernel, x) + ops.cast(self.gate_bias, x.dtype))
+        transform = ops.sigmoid(times(self.gate_kernel, x) + ops.cast(self.gate_bias, x.dtype))
         return carried + transform * (y - carried)
-
-
-def _times(kernel: Tensor, sequences: Tensor) -> Tensor:
-    return each_step(partial(ops.matmul, x2=ops.cast(kernel, sequences.dtype)), sequences)

@@ -1,8 +1,10 @@
 """Several layers of one cell."""
 
+from collections.abc import Callable
 from typing import Any, Literal
 
 import keras
+from keras import ops
 
 from zoo.cells.contract import Cell
 from zoo.layers.bidirectional import Bidirectional, Merge, merged, merged_width
@@ -12,6 +14,8 @@ from zoo.layers.wrapper import Wrapper
 from zoo.types import Shape, SkipKind, Tensor, one_of
 
 Join = Literal["each", "top"]
+AfterLayer = Callable[[int, Tensor], Tensor]
+"""Changes the outputs of the layer at some level, but not their shape."""
 
 
 @keras.saving.register_keras_serializable("zoo")
@@ -62,7 +66,7 @@ class Stacked(Wrapper):
             return Bidirectional(cell, merge=self.merge, name=name, **self._inherited())
         return Recurrent(cell, reverse=tower == 1, name=name, **self._inherited())
 
-    def _widths(self, input_width: int) -> list[int]:
+    def widths(self, input_width: int) -> list[int]:
         """The width of each entry's input, followed by that of each tower's output."""
         widths = [input_width] * self.towers
         for layer, skip in zip(self.recurrences, self.skips, strict=True):
@@ -75,11 +79,11 @@ class Stacked(Wrapper):
         return [cell for layer in self.recurrences for cell in layer.cells]
 
     def output_width(self, input_width: int) -> int:
-        width = self._widths(input_width)[-1]
+        width = self.widths(input_width)[-1]
         return merged_width(self.merge, width) if self.towers == 2 else width
 
     def build(self, sequences_shape: Any) -> None:
-        widths = self._widths(sequences_shape[-1])
+        widths = self.widths(sequences_shape[-1])
         for layer, skip, width in zip(self.recurrences, self.skips, widths, strict=False):
             shape: Shape = (*sequences_shape[:-1], width)
             layer.build(shape)
@@ -105,14 +109,38 @@ class Stacked(Wrapper):
         states: list[list[Tensor]],
         mask: Tensor,
         training: bool,
+        after: AfterLayer | None = None,
     ) -> tuple[Tensor, list[list[Tensor]]]:
         """One tower's outputs and final states, which are a list for each of its layers."""
         own, final = slice(tower, None, self.towers), []
         for layer, skip, state in zip(self.recurrences[own], self.skips[own], states, strict=True):
             outputs, state = layer.run(sequences, state, mask, training)
             sequences = skip.combine(sequences, outputs, mask)
+            sequences = after(len(final), sequences) if after else sequences
             final.append(state)
         return sequences, final
+
+    @property
+    def packed_size(self) -> int:
+        """The width of one tower's whole state."""
+        return sum(sum(cell.state_size) for cell in self.cells) // self.towers
+
+    def run_packed(
+        self,
+        tower: int,
+        sequences: Tensor,
+        state: Tensor,
+        mask: Tensor,
+        training: bool,
+        after: AfterLayer | None = None,
+    ) -> tuple[Tensor, Tensor]:
+        """`run_tower` with one float32 [batch, packed_size] state, as text is written with."""
+        layers = self.recurrences[tower :: self.towers]
+        parts = self.packed_size // len(layers) // self.cells[0].units
+        by_layer = ops.split(ops.cast(state, self.compute_dtype), len(layers), axis=1)
+        states = [ops.split(own, parts, axis=1) for own in by_layer]
+        outputs, states = self.run_tower(tower, sequences, states, mask, training, after)
+        return outputs, ops.cast(ops.concatenate(keras.tree.flatten(states), axis=1), "float32")
 
     def final_outputs(self, state: list[Tensor]) -> list[Tensor]:
         """From a final state: what the top cell of each direction gave at its last real step."""

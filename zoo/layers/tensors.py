@@ -1,6 +1,7 @@
 """Small operations on [batch, time, features] tensors that several layers share."""
 
 from collections.abc import Callable
+from functools import partial
 
 from keras import ops
 
@@ -25,3 +26,16 @@ def each_step(function: Callable[[Tensor], Tensor], sequences: Tensor) -> Tensor
     *leading, features = ops.shape(sequences)
     rows = function(ops.reshape(sequences, (-1, features)))
     return ops.reshape(rows, (*leading, rows.shape[-1]))
+
+
+def times(kernel: Tensor, values: Tensor) -> Tensor:
+    """[…, features] values times a [features, size] weight."""
+    return each_step(partial(ops.matmul, x2=ops.cast(kernel, values.dtype)), values)
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """Float32 weights along the last axis: zero where masked, even if that is everywhere."""
+    # Written out, since ops.softmax warns when there is only one step.
+    scores = ops.where(mask, ops.cast(scores, "float32"), -1e30)
+    weights = ops.exp(scores - ops.stop_gradient(ops.max(scores, axis=-1, keepdims=True)))
+    return weights * (ops.cast(mask, "float32") / ops.sum(weights, axis=-1, keepdims=True))

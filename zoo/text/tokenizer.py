@@ -39,6 +39,8 @@ class TokenizerConfig:
     characters: Characters
     lexicon: LexiconConfig | None = None
     """For a model that reads each word's spelling too, and reports on words one by one."""
+    target: "TokenizerConfig | None" = None
+    """For a model that writes other tokens than it reads."""
 
 
 class Tokenizer:

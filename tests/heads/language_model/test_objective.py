@@ -5,8 +5,8 @@ import pytest
 from tests.support import assert_close, gradients, log_softmax, random_language_model, verses
 from zoo import runtime
 from zoo.heads.language_model import objective as training
-from zoo.heads.language_model.sampled_softmax import SampledSoftmax
 from zoo.heads.language_model.streams import lane_windows, to_stream
+from zoo.heads.sampled_softmax import SampledSoftmax
 from zoo.options import TrainingOptions
 from zoo.training.step import TrainStep
 

@@ -27,9 +27,7 @@ class Network:
         self.readout = Readout(
             self.output_embedding, norm, dropout, towers, name="readout", dtype=dtype
         )
-        cells = self._stack.cells[::towers]
-        self._layers, self._parts = len(cells), len(cells[0].state_size)
-        self.state_size = self._layers * self._parts * cells[0].units
+        self.state_size = self._stack.packed_size
 
         ids = keras.Input((None,), dtype="int32", name="ids")
         outputs, mask, _ = encoder(ids)
@@ -49,18 +47,10 @@ class Network:
         def turned(values: Tensor) -> Tensor:
             return ops.flip(values, axis=1) if direction == BACKWARD else values
 
-        state = ops.cast(state, self._stack.compute_dtype)
-        states = [ops.split(own, self._parts, 1) for own in ops.split(state, self._layers, 1)]
-        outputs, states = self._stack.run_tower(
-            direction, turned(vectors), states, turned(mask), training
+        outputs, state = self._stack.run_packed(
+            direction, turned(vectors), state, turned(mask), training
         )
-        state = ops.cast(ops.concatenate(keras.tree.flatten(states), axis=1), "float32")
         return self.readout.queries(direction, turned(outputs), training), state
-
-    def log_probabilities(self, direction: int, queries: Tensor, targets: Tensor) -> Tensor:
-        """[rows, size] queries and [rows] ids to [rows], under the full softmax."""
-        logits = self.readout.logits(direction, queries)
-        return ops.take_along_axis(logits, targets[:, None], 1)[:, 0] - ops.logsumexp(logits, 1)
 
     def parts(self) -> dict[str, keras.layers.Layer]:
         """Like `Encoder.parts`, for the layers above the encoder."""

@@ -10,9 +10,9 @@ from keras import ops
 from zoo import runtime
 from zoo.heads.language_model.network import FORWARD
 from zoo.heads.language_model.predictor import LanguageModel
-from zoo.heads.language_model.sampled_softmax import SampledSoftmax
 from zoo.heads.language_model.scoring import stream_metrics
 from zoo.heads.language_model.streams import Stream, lane_windows, token_counts
+from zoo.heads.sampled_softmax import SampledSoftmax
 from zoo.text.vocabulary import UNKNOWN
 from zoo.types import Batch, Metrics, Tensor, Tree
 
@@ -90,7 +90,6 @@ class LanguageModelling:
             queries, state = network.read_vectors(
                 direction, own.pop("vectors"), mask, own.pop("state"), training=True
             )
-            queries, own = keras.tree.map_structure(_by_token, (queries, own))
             losses.append(self._softmax.losses(queries, bias, batch | own))
             states.append(state)
         return ops.mean(ops.concatenate(losses)), {"state": ops.concatenate(states)}
@@ -106,7 +105,3 @@ class LanguageModelling:
 
     def finish(self) -> None:
         pass
-
-
-def _by_token(values: Tensor) -> Tensor:
-    return ops.reshape(values, (-1, *values.shape[2:]))

@@ -1,6 +1,5 @@
 """The language model: writing, scoring, and the likeliest next tokens."""
 
-from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -17,6 +16,7 @@ from zoo.heads.language_model.scoring import Scorer, stream_metrics
 from zoo.heads.language_model.streams import Stream, to_stream
 from zoo.heads.language_model.writing import PythonWriter, Writer
 from zoo.heads.predictor import Predictor
+from zoo.heads.sampling import seeds_for
 from zoo.options import EncoderOptions, FileOptions, SamplingOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import END, SPECIAL_COUNT
@@ -86,11 +86,7 @@ class LanguageModel(Predictor):
         A prompt that is repeated takes the next seed each time, and so gets another sample.
         """
         prompts, sampling = as_texts(texts), replace(self.head.sampling, **options)
-        seen: Counter[str] = Counter()
-        seeds = []
-        for prompt in prompts:
-            seeds.append(sampling.seed + seen[prompt])
-            seen[prompt] += 1
+        seeds = seeds_for(prompts, sampling.seed)
         pieces: list[list[str]] = [[] for _ in prompts]
         finished = [False] * len(prompts)
         for indices, cursor in self._cursors(prompts, seeds):

@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from itertools import chain
 
 import keras
 import numpy as np
-from keras import ops
 
 from zoo import runtime
 from zoo.data.batching import pad
 from zoo.heads.language_model.network import BACKWARD, FORWARD, Network
 from zoo.heads.language_model.streams import Stream, segments
+from zoo.heads.parallel import side_by_side
 from zoo.text.vocabulary import unknown_rate
 from zoo.types import Floats, Metrics, Tensor, Tree
 
@@ -45,12 +44,8 @@ class Scorer:
         threads = self._backend.side_by_side()
         rows = min(math.ceil(len(order) / threads) or 1, _ROWS)
         batches = [order[start : start + rows].tolist() for start in range(0, len(order), rows)]
-        pool = ThreadPoolExecutor(threads)
-        try:
-            results = pool.map(lambda batch: self._batch([sequences[i] for i in batch]), batches)
-            yield from zip(chain(*batches), chain.from_iterable(results), strict=True)
-        finally:
-            pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for them all
+        results = side_by_side(lambda batch: self._batch([sequences[i] for i in batch]), batches)
+        yield from zip(chain(*batches), chain.from_iterable(results), strict=True)
 
     def _batch(self, sequences: list[Stream]) -> list[Floats]:
         """The longest comes first, so the rows that have ended are the last, and are dropped."""
@@ -71,9 +66,7 @@ class Scorer:
     def _window(self, batch: Tree) -> tuple[Tensor, Tensor]:
         inputs, targets = batch["ids"][:, :-1], batch["ids"][:, 1:]
         queries, state = self._network.read(self._direction, inputs, batch["state"])
-        queries = ops.reshape(queries, (-1, queries.shape[-1]))
-        scores = self._network.log_probabilities(self._direction, queries, ops.ravel(targets))
-        return ops.reshape(scores, ops.shape(targets)), state
+        return self._network.readout.log_probabilities(self._direction, queries, targets), state
 
 
 def stream_metrics(scorers: Sequence[Scorer], stream: Stream, sampled: bool = False) -> Metrics:

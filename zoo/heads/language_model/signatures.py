@@ -7,8 +7,9 @@ import tensorflow as tf
 
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import tokens_at_a_time
-from zoo.heads.language_model.writing import SETTINGS, Writer
+from zoo.heads.language_model.writing import Writer
 from zoo.heads.requests import in_batches, require, signature
+from zoo.heads.sampling import SETTINGS
 from zoo.options import MOST_TOKENS, SamplingOptions
 from zoo.text.graph import GraphTokenizer, padded
 from zoo.text.vocabulary import END, PAD
@@ -111,7 +112,7 @@ class Signatures:
 
         def add(start: Tensor, totals: Tensor) -> tuple[Tensor, Tensor]:
             part = places[start : start + size]
-            scores = self._network.log_probabilities(
+            scores = self._network.readout.log_probabilities(
                 FORWARD, tf.gather_nd(queries, part), tf.gather_nd(targets, part)
             )
             return start + size, tf.tensor_scatter_nd_add(totals, part[:, :1], scores)

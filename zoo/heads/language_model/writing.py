@@ -10,14 +10,14 @@ from zoo import runtime
 from zoo.data.batching import pad
 from zoo.heads import sampling
 from zoo.heads.language_model.network import FORWARD, Network
+from zoo.heads.sampling import SETTINGS
 from zoo.options import SamplingOptions
 from zoo.text.spelling import spellings
 from zoo.text.tokenizer import Tokenizer
-from zoo.text.vocabulary import END, PAD, SPECIAL_COUNT
+from zoo.text.vocabulary import END, PAD
 from zoo.types import Batch, Floats, Ids, Tensor, Tree
 
-SETTINGS = {"temperature": "float32", "top_k": "int32", "top_p": "float32"}
-_NEVER, _RUN = -1e30, 16
+_RUN = 16
 
 
 class Writer:
@@ -61,9 +61,7 @@ class Writer:
     def step(self, given: Tree) -> Tree:
         """From a cursor and `SETTINGS`: the next cursor, the token's "spelling", and "finished"."""
         logits, state = self.logits(given)
-        # Padding and the unknown token cannot be written.
-        logits += np.where(np.arange(self._size) < SPECIAL_COUNT, _NEVER, 0).astype(np.float32)
-        token, random = sampling.sample(logits, given["random"], given)
+        token, random = sampling.sample(sampling.writable(logits), given["random"], given)
         is_end = ops.equal(token, END)
         return {
             "token": token,

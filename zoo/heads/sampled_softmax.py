@@ -9,15 +9,20 @@ import numpy as np
 from keras import ops
 from numpy.typing import NDArray
 
+from zoo.layers.tensors import times
 from zoo.types import Batch, Tensor, Tree
 
 _FLATTENING = 0.75
 
 
 class SampledSoftmax:
-    """Draws `size` distinct candidates for each step; with a size of 0, every token."""
+    """Draws `size` distinct candidates for each step; with a size of 0, every token.
 
-    def __init__(self, counts: NDArray[np.intp], size: int) -> None:
+    Label `smoothing` gives that share of each target to the candidates, in equal parts.
+    """
+
+    def __init__(self, counts: NDArray[np.intp], size: int, smoothing: float = 0.0) -> None:
+        self._smoothing = smoothing
         self.size = min(size or len(counts), len(counts))
         self.chances = _chances((counts + 1.0) ** _FLATTENING, self.size)
         self._edges = np.cumsum(self.chances)[:-1]
@@ -30,21 +35,26 @@ class SampledSoftmax:
         return {"candidates": candidates, "drawn": np.isin(targets, candidates, kind="table")}
 
     def losses(self, queries: Tensor, bias: Tensor, batch: Tree) -> Tensor:
-        """[rows] losses of [rows, size] queries.
+        """[…] losses of […, size] queries.
 
-        `batch` has what `draw` gives, [rows] "targets", and the table's rows for both.
+        `batch` has what `draw` gives, […] "targets", and the table's rows for both.
         """
         chances = ops.convert_to_tensor(self.chances, "float32")
-        bias = bias - ops.log(chances)
-        rows = ops.cast(batch["candidates_rows"], queries.dtype)
-        others = ops.cast(ops.matmul(queries, ops.transpose(rows)), "float32")
-        total = ops.logsumexp(others + ops.take(bias, batch["candidates"]), axis=1)
-        own = ops.sum(ops.cast(queries, "float32") * batch["targets_rows"], axis=1)
-        own += ops.take(bias, batch["targets"])
+        lowered, rows = bias - ops.log(chances), batch["candidates_rows"]
+        others = ops.cast(times(ops.transpose(rows), queries), "float32")
+        total = ops.logsumexp(others + ops.take(lowered, batch["candidates"]), axis=-1)
+        queries = ops.cast(queries, "float32")
+        own = ops.sum(queries * batch["targets_rows"], axis=-1)
+        own += ops.take(lowered, batch["targets"])
         losses = ops.where(batch["drawn"], total - own, ops.softplus(total - own))
         # Only the value changes here: it becomes an estimate of the full softmax's loss.
         chance, share = ops.take(chances, batch["targets"]), ops.exp(-ops.relu(losses))
-        return losses + ops.stop_gradient(ops.log((1 - share) / chance + share))
+        losses += ops.stop_gradient(ops.log((1 - share) / chance + share))
+        if not self._smoothing:
+            return losses
+        mean = ops.sum(queries * ops.mean(rows, axis=0), axis=-1)
+        mean += ops.mean(ops.take(ops.copy(bias), batch["candidates"]))
+        return (1 - self._smoothing) * losses + self._smoothing * (total - mean)
 
 
 def _chances(weights: NDArray[np.float64], size: int) -> NDArray[np.float64]:

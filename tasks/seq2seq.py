@@ -1,0 +1,261 @@
+"""python -m tasks.seq2seq: train a model that turns one text into another."""
+
+import math
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+
+import zoo
+from tasks.command import Notes, Result, finished, main
+from zoo.console import say
+from zoo.data.files import naming
+from zoo.data.pairs import Pairs, PairSource, as_pairs, read_pairs
+from zoo.data.pronunciations import cmu_entries
+from zoo.errors import InputError
+from zoo.heads.seq2seq import vocabulary
+from zoo.heads.seq2seq.head import Head
+from zoo.options import (
+    DATA,
+    GENERATION,
+    LENGTH_SLACK,
+    MODEL,
+    MOST_LENGTH_RATIO,
+    START,
+    TRAINING,
+    DecodingOptions,
+    EncoderOptions,
+    PairOptions,
+    TokenOptions,
+    TrainingOptions,
+    option,
+    redefault,
+)
+from zoo.serving import folder
+from zoo.text.tokenizer import Tokenizer
+from zoo.text.vectors import read_vectors
+from zoo.text.vocabulary import unknown_rate
+from zoo.training import run
+from zoo.types import AttentionKind, BleuTokens, TokenKind
+
+if TYPE_CHECKING:
+    from zoo.heads.seq2seq.predictor import Translator
+
+_TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 10_000_000, 30, 600
+_SAMPLES = 8
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, EncoderOptions):
+    """Train a recurrent encoder/decoder, for translation, pronunciation or answers, and save it."""
+
+    train: PairSource | None = option(
+        None, START, "a table of pairs, or a file of sources (default: English pronunciations)"
+    )
+    train_target: str | None = option(None, START, "the targets of --train, line by line")
+    valid: PairSource | None = option(
+        None, DATA, "pairs that choose the weights (default: held out)"
+    )
+    valid_target: str | None = option(None, DATA, "the targets of --valid, line by line")
+    test: PairSource | None = option(None, DATA, "pairs to score the finished model on")
+    valid_share: float = option(0.05, DATA, "share of sources held out without --valid", 0, 1)
+    source_tokens: TokenKind | None = option(None, DATA, "--tokens for sources alone")
+    target_tokens: TokenKind | None = option(None, DATA, "--tokens for targets alone")
+    bleu_tokens: BleuTokens | None = option(
+        None, DATA, "sacrebleu's tokenizer, also for token errors (default: by the targets)"
+    )
+    attention: AttentionKind = option("dot", START, "how the decoder looks at the source")
+    decoder_layers: int | None = option(None, MODEL, "(default: --layers)", 1, 65)
+    decoder_units: int | None = option(None, MODEL, "(default: --units)", 1, 16_385)
+    label_smoothing: float = option(0.1, TRAINING, "share of each target given to others", 0, 1)
+    softmax_samples: int = option(
+        1_000, TRAINING, "tokens that each training step scores its targets against; 0 for all", 0
+    )
+
+    cell: str = redefault("cell", "lstm")
+    bidirectional: bool = redefault("bidirectional", True, "read each source in both directions")
+    layers: int = redefault("layers", 2, "recurrent layers of the encoder")
+    units: int = redefault("units", 136)
+    dropout: float | None = redefault(  # type: ignore[assignment]
+        "dropout", None, "share of features dropped around each layer (default: by the data's size)"
+    )
+    token_dropout: float = redefault("token_dropout", 0.0)
+    tokens: TokenKind | None = redefault(  # type: ignore[assignment]
+        "tokens", None, "what a token is (default: char for single words, else subword)"
+    )
+    vocab_size: int | None = redefault(  # type: ignore[assignment]
+        "vocab_size", None, "most tokens to know on each side (default: by the text's size)"
+    )
+    max_length: int = redefault("max_length", 250, "most tokens in a source or a target")
+    keep_case: bool | None = redefault(  # type: ignore[assignment]
+        "keep_case", None, "in sources; targets always keep it (default: if they use both cases)"
+    )
+    vectors: str | None = redefault("vectors", None, "GloVe or word2vec text file, for sources")
+    batch_size: int = redefault("batch_size", 128)
+    learning_rate: float = redefault("learning_rate", 5e-3)
+    embedding_rate: float = redefault("embedding_rate", 1.0)
+    adversarial: float | None = redefault(
+        "adversarial", None, "also train on token vectors moved by this share of their norm"
+    )
+    seed: int = redefault("seed", 0)
+    length_ratio: float | None = option(  # type: ignore[assignment]
+        None,
+        GENERATION,
+        f"write at most {LENGTH_SLACK} tokens and this many for each of the source's "
+        "(default: by the training pairs)",
+        0,
+        MOST_LENGTH_RATIO,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        for split in ("train", "valid", "test"):
+            is_file = isinstance(getattr(self, split), str | Path)
+            if getattr(self, f"{split}_target") and not is_file:
+                raise InputError(f"--{split}-target needs the file of its sources as --{split}")
+        if self.vectors and self.source_tokens == "subword":
+            raise InputError("--vectors hold words, not subwords; use --source-tokens word")
+
+
+def train(options: Options) -> "Result[Translator]":
+    """Trains and saves an encoder/decoder. `train`, `valid` and `test` may be lists of pairs."""
+    with folder.claimed(options.out, f"seq2seq-{run.model_name(options)}") as out:
+        splits = _read(options)
+        source, target = _tokenizers(splits["train"], options)
+        vectors: run.Vectors = {}
+        if options.vectors:
+            source, vectors = read_vectors(Path(options.vectors), source, options.vocab_size or 0)
+        splits = _within_limit(splits, source, target, options)
+        for name, pairs in splits.items():
+            say(f"{name:<7} {len(pairs):,} pairs: {pairs.origin}")
+        options = _settled(options, splits["train"], source, target)
+        encoder = run.sized_for(vectors, options)
+        dtype = run.start(encoder, options, halves=True)
+
+        from zoo.heads.seq2seq.objective import Translating
+        from zoo.heads.seq2seq.predictor import Translator
+
+        head = Head(
+            options.attention,
+            options.decoder_layers or options.layers,
+            options.decoder_units or options.units,
+            cast("BleuTokens", options.bleu_tokens),
+            options.part(DecodingOptions),
+        )
+        model = Translator(vocabulary.with_target(source, target), encoder, head, dtype)
+        run.adopt_vectors(model, vectors)
+        objective = Translating(
+            model,
+            splits["train"],
+            splits["valid"],
+            batch_size=options.batch_size,
+            samples=options.softmax_samples,
+            smoothing=options.label_smoothing,
+            epochs=_default_epochs(splits["train"], source, target, options.batch_size),
+        )
+        say(f"targets {len(target.config.vocabulary):,} known ({target.config.kind})")
+        run.describe(model, unknown_rate(model.encode(splits["valid"].sources)))
+        run.train_with_history(objective, options, out / folder.HISTORY)
+        folder.save(model, out)
+
+    model = cast("Translator", zoo.load(out))
+    say("decoding all held-out sources")
+    metrics = {name: model.measure(pairs) for name, pairs in splits.items() if name != "train"}
+    notes: Notes = {"samples": _samples(model, splits["valid"])}
+    counts = {name: len(pairs) for name, pairs in splits.items()}
+    return finished(model, out, options, splits["train"].origin, counts, metrics, notes)
+
+
+def _read(options: Options) -> dict[str, Pairs]:
+    """The pairs of each split that there is."""
+    splits = {
+        name: read_pairs(source, getattr(options, f"{name}_target"), options)
+        for name in ("train", "valid", "test")
+        if (source := getattr(options, name)) is not None
+    }
+    if "train" not in splits:
+        splits["train"] = as_pairs(cmu_entries(), "the CMU Pronouncing Dictionary, without stress")
+    if "valid" not in splits:
+        splits["train"], splits["valid"] = splits["train"].hold_out(
+            options.valid_share, options.seed
+        )
+    return {name: splits[name] for name in ("train", "valid", "test") if name in splits}
+
+
+def _tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokenizer]:
+    """Those of the sources and of the targets."""
+
+    def learn(texts: list[str], kind: TokenKind | None, case: bool, end: str | None) -> Tokenizer:
+        kind = kind or vocabulary.suggested_tokens(texts)
+        size = options.vocab_size or vocabulary.suggested_vocab_size(kind, texts)
+        return Tokenizer.learn(texts, kind, size, options.max_length, case, end)
+
+    source_kind = options.source_tokens or options.tokens or ("word" if options.vectors else None)
+    target_kind = options.target_tokens or options.tokens or (None if options.train else "space")
+    case = options.keep_case
+    case = vocabulary.uses_both_cases(pairs.sources) if case is None else case
+    return learn(pairs.sources, source_kind, case, None), learn(
+        pairs.targets, target_kind, True, ""
+    )
+
+
+def _within_limit(
+    splits: dict[str, Pairs], source: Tokenizer, target: Tokenizer, options: Options
+) -> dict[str, Pairs]:
+    """Long pairs are left out of training. In a file that is to be scored, one is an error."""
+    kept = {}
+    for name, pairs in splits.items():
+        if name != "train" and getattr(options, name) is not None:
+            with naming(pairs.origin):
+                for own, wanted in zip(pairs.sources, pairs.targets, strict=True):
+                    vocabulary.whole_ids(source, own), vocabulary.whole_ids(target, wanted)
+        short = pairs.where(
+            lambda own, wanted: vocabulary.fits(source, own) and vocabulary.fits(target, wanted),
+            pairs.origin,
+        )
+        over = f"{len(pairs) - len(short):,} over --max-length {options.max_length:,}"
+        if len(short) < len(pairs) / 2:
+            raise InputError(f"{pairs.origin} has {over}; split them into sentences, or raise it")
+        is_whole = len(short) == len(pairs)
+        kept[name] = pairs if is_whole else replace(short, origin=f"{pairs.origin}, less {over}")
+    return kept
+
+
+def _settled(options: Options, pairs: Pairs, source: Tokenizer, target: Tokenizer) -> Options:
+    """With the defaults that follow from the training pairs."""
+    lengths = _lengths(pairs, source, target)
+    needed = np.quantile((lengths[1] - LENGTH_SLACK) / np.maximum(lengths[0], 1), 0.999)
+    usual = lengths[1].sum() / max(lengths[0].sum(), 1)
+    defaults = {
+        "length_ratio": min(round(float(1.5 * max(needed, usual)), 2), MOST_LENGTH_RATIO - 1),
+        "bleu_tokens": vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
+        "dropout": 0.1 if lengths.sum() > 1_000_000 else 0.3,
+    }
+    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
+    return replace(options, **unset)
+
+
+def _lengths(pairs: Pairs, source: Tokenizer, target: Tokenizer) -> np.ndarray:
+    sides = ((source, pairs.sources), (target, pairs.targets))
+    return np.array([[len(own.encode(text)) for text in texts] for own, texts in sides])
+
+
+def _default_epochs(pairs: Pairs, source: Tokenizer, target: Tokenizer, batch_size: int) -> int:
+    fewest = math.ceil(_FEWEST_STEPS / math.ceil(len(pairs) / batch_size))
+    tokens = _lengths(pairs, source, target).sum()
+    return max(min(round(_TOKENS_PER_RUN / tokens), _MOST_EPOCHS), fewest)
+
+
+def _samples(model: "Translator", pairs: Pairs) -> str:
+    """Some held-out sources with their outputs, and the right target where that differs."""
+    references, lines = pairs.sample(_SAMPLES).references(), []
+    for (source, wanted), result in zip(references.items(), model.predict(references), strict=True):
+        lines.append(f"{source} → {result.text}")
+        if result.text not in wanted:
+            lines[-1] += f"  (expected: {wanted[0]})"
+    return "\n".join(lines)
+
+
+if __name__ == "__main__":
+    main("seq2seq", Options, train, sample="hello")

@@ -1,0 +1,19 @@
+"""Running independent batches on cores of their own."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from typing import TypeVar
+
+from zoo import runtime
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+
+def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
+    """`map`, with as many calls at a time as the backend has room for."""
+    pool = ThreadPoolExecutor(runtime.backend().side_by_side())
+    try:
+        yield from pool.map(function, items)
+    finally:
+        pool.shutdown(cancel_futures=True)  # or Ctrl-C would wait for them all
