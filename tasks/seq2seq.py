@@ -18,7 +18,6 @@ from zoo.heads.seq2seq import vocabulary
 from zoo.heads.seq2seq.head import Head
 from zoo.options import (
     DATA,
-    GENERATION,
     LENGTH_SLACK,
     MODEL,
     MOST_LENGTH_RATIO,
@@ -99,13 +98,8 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
         "adversarial", None, "also train on token vectors moved by this share of their norm"
     )
     seed: int = redefault("seed", 0)
-    length_ratio: float | None = option(  # type: ignore[assignment]
-        None,
-        GENERATION,
-        f"write at most {LENGTH_SLACK} tokens and this many for each of the source's "
-        "(default: by the training pairs)",
-        0,
-        MOST_LENGTH_RATIO,
+    length_ratio: float | None = redefault(  # type: ignore[assignment]
+        "length_ratio", None, "limit on tokens written for each one read (default: by the pairs)"
     )
 
     def __post_init__(self) -> None:
@@ -228,7 +222,7 @@ def _settled(options: Options, pairs: Pairs, source: Tokenizer, target: Tokenize
     needed = np.quantile((lengths[1] - LENGTH_SLACK) / np.maximum(lengths[0], 1), 0.999)
     usual = lengths[1].sum() / max(lengths[0].sum(), 1)
     defaults = {
-        "length_ratio": min(round(float(1.5 * max(needed, usual)), 2), MOST_LENGTH_RATIO - 1),
+        "length_ratio": min(round(float(1.5 * max(needed, usual)), 2), MOST_LENGTH_RATIO),
         "bleu_tokens": vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
         "dropout": 0.1 if lengths.sum() > 1_000_000 else 0.3,
     }

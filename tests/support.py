@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import keras
@@ -12,11 +13,14 @@ import numpy as np
 from zoo import cells
 from zoo.heads.language_model import predictor as language
 from zoo.heads.sentiment.predictor import Classifier, Head
+from zoo.heads.seq2seq.head import Head as TranslatorHead
+from zoo.heads.seq2seq.predictor import Translator
+from zoo.heads.seq2seq.vocabulary import with_target
 from zoo.heads.tagging.head import Head as TaggerHead
 from zoo.heads.tagging.predictor import Tagger
 from zoo.heads.tagging.tagset import TagSet
 from zoo.heads.tagging.vocabulary import learn_words
-from zoo.options import EncoderOptions, SamplingOptions, TextOptions, TokenOptions
+from zoo.options import DecodingOptions, EncoderOptions, SamplingOptions, TextOptions, TokenOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.training.run import learn_tokenizer
 
@@ -158,6 +162,31 @@ def random_tagger(scheme="BIO", crf=True, vectors=None, **options):
     head = TaggerHead(tagset, crf, 5, vector_size=table.shape[1] if vectors else 0)
     quiet = {"units": 4, "embedding_size": 3, "bidirectional": True}
     model = Tagger(tokenizer, EncoderOptions(**quiet | options), head)
+    randomize(model.keras_model)
+    return model
+
+
+def countdowns(count, seed=0):
+    """Made-up (source, target) pairs: digits, and their names in reverse as a sentence."""
+    rng = random.Random(seed)
+    names = ["zéro", "one", "two", "셋", "four", "McFive"]
+    rows = (rng.choices(range(6), k=rng.randint(1, 6)) for _ in range(count))
+    return [
+        ("".join(map(str, row)), f"Count: {', '.join(names[n] for n in row[::-1])}!")
+        for row in rows
+    ]
+
+
+def random_translator(attention="dot", tokens="word", vocabulary=None, decoding=None, **options):
+    """`vocabulary` replaces the target's tokens."""
+    sources, targets = zip(*countdowns(50), strict=True)
+    source = Tokenizer.learn(sources, "char", 60, 40)
+    target = Tokenizer.learn([] if vocabulary else targets, tokens, 40, 40, True, "")
+    if vocabulary:
+        target = Tokenizer(replace(target.config, vocabulary=["", *vocabulary]))
+    head = TranslatorHead(attention, 2, 5, "13a", decoding or DecodingOptions(beam=3, max_tokens=9))
+    encoder = EncoderOptions(**{"units": 4, "embedding_size": 3, "bidirectional": True} | options)
+    model = Translator(with_target(source, target), encoder, head)
     randomize(model.keras_model)
     return model
 

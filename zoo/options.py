@@ -2,7 +2,7 @@
 
 import codecs
 import math
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from typing import Any, Literal, TypeVar, get_args, get_origin
 
 from zoo.cells import registry
@@ -25,7 +25,7 @@ UTF8 = "utf-8-sig"
 MOST_TOKENS = 100_000
 """The most that a model writes for one prompt, or tags in one text."""
 
-LENGTH_SLACK, MOST_LENGTH_RATIO, MOST_BEAM, MOST_LENGTH_PENALTY = 10, 1_000, 100, 5
+LENGTH_SLACK, MOST_LENGTH_RATIO = 10, 1_000
 """An encoder/decoder may write `LENGTH_SLACK` tokens more than its length ratio allows."""
 
 Value = TypeVar("Value")
@@ -33,17 +33,29 @@ Group = TypeVar("Group", bound="Checked")
 
 
 def option(
-    default: Value, group: str, help: str, least: float | None = None, below: float = math.inf
+    default: Value,
+    group: str,
+    help: str,
+    least: float = -math.inf,
+    below: float = math.inf,
+    most: float = math.inf,
 ) -> Value:
-    """A dataclass field that is also a flag. A number must lie in [least, below)."""
-    bounds = {"least": -math.inf if least is None else least, "below": below}
+    """A dataclass field that is also a flag. A number must be finite, and within the bounds."""
+    bounds = {"least": least, "below": below, "most": most}
     return field(default=default, metadata={"group": group, "help": help, **bounds})
+
+
+def allowed_range(spec: Field[Any]) -> str:
+    """An option's bounds in words."""
+    words = {"least": "at least", "below": "below", "most": "at most"}
+    bounds = ((text, spec.metadata[name]) for name, text in words.items())
+    return " and ".join(f"{text} {n:,}" for text, n in bounds if math.isfinite(n)) or "finite"
 
 
 def redefault(name: str, default: Value, help: str | None = None) -> Value:
     """A shared option with a task's own default, and perhaps its own help."""
-    groups = (EncoderOptions, TokenOptions, TrainingOptions)
-    [shared] = (spec.metadata for group in groups for spec in fields(group) if spec.name == name)
+    groups = (EncoderOptions, TokenOptions, TrainingOptions, DecodingOptions)
+    shared, *_ = (spec.metadata for group in groups for spec in fields(group) if spec.name == name)
     return field(default=default, metadata={**shared, "help": help or shared["help"]})
 
 
@@ -68,11 +80,9 @@ class Checked:
             if (allowed := choices(spec.type)) and value not in (*allowed, spec.default):
                 raise InputError(f"{name} cannot be '{value}'; choose from {', '.join(allowed)}")
             if spec.metadata and isinstance(value, int | float):
-                least, below = spec.metadata["least"], spec.metadata["below"]
-                if not (math.isfinite(value) and least <= value < below):
-                    bounds = [f"at least {least:,}", f"below {below:,}"]
-                    limits = " and ".join(bound for bound in bounds if "inf" not in bound)
-                    raise InputError(f"{name} cannot be {value}; it must be {limits or 'finite'}")
+                least, below, most = (spec.metadata[key] for key in ("least", "below", "most"))
+                if not (math.isfinite(value) and least <= value < below and value <= most):
+                    raise InputError(f"{name} cannot be {value}; it must be {allowed_range(spec)}")
 
     def part(self, group: type[Group], **changes: Any) -> Group:
         """The options of one of the groups that these inherit from."""
@@ -214,39 +224,34 @@ class SamplingOptions(Checked):
     temperature: float = option(1.0, GENERATION, "lower is safer; 0 takes the likeliest token", 0)
     top_k: int = option(0, GENERATION, "draw from this many likeliest tokens; 0 for all", 0, 2**31)
     top_p: float = option(
-        0.9, GENERATION, "draw from the likeliest tokens that make up this probability", 0
+        0.9, GENERATION, "draw from the likeliest tokens that make up this probability", 0, most=1
     )
-    max_tokens: int = option(200, GENERATION, "most tokens to write", 1, MOST_TOKENS + 1)
+    max_tokens: int = option(200, GENERATION, "most tokens to write", 1, most=MOST_TOKENS)
     seed: int = option(0, GENERATION, "the same seed gives the same text", 0, 2**31)
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.top_p > 1:
-            raise InputError(f"--top-p cannot be {self.top_p}; it must be from 0 to 1")
 
 
 @dataclass(frozen=True, kw_only=True)
 class DecodingOptions(SamplingOptions):
     """How an encoder/decoder finds a target. A saved model stores its defaults."""
 
-    beam: int = option(5, GENERATION, "texts to follow at a time; 1 is greedy", 1, MOST_BEAM + 1)
-    n_best: int = option(1, GENERATION, "different texts to give, best first", 1, MOST_BEAM + 1)
+    beam: int = option(5, GENERATION, "texts to follow at a time; 1 is greedy", 1, most=100)
+    n_best: int = option(1, GENERATION, "different texts to give, best first", 1, most=100)
     length_penalty: float = option(
         1.0,
         GENERATION,
         "rank texts by log-probability over this power of their length",
         0,
-        MOST_LENGTH_PENALTY,
+        most=5,
     )
     length_ratio: float = option(
         2.0,
         GENERATION,
-        f"write at most {LENGTH_SLACK} tokens and this many for each of the source's",
+        f"write at most {LENGTH_SLACK} tokens, and this many more for each of the source's",
         0,
-        MOST_LENGTH_RATIO,
+        most=MOST_LENGTH_RATIO,
     )
     temperature: float = option(0.0, GENERATION, "above 0, draw a sample instead of searching", 0)
-    max_tokens: int = option(1_000, GENERATION, "most tokens to write", 1, MOST_TOKENS + 1)
+    max_tokens: int = option(1_000, GENERATION, "most tokens to write", 1, most=MOST_TOKENS)
 
     def __post_init__(self) -> None:
         super().__post_init__()

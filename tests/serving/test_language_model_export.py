@@ -22,8 +22,8 @@ SETTINGS = [
 REFUSED = [
     ("score", {"text": ["The cat " * 200]}, "at most 100 tokens"),
     ("score", {"text": ["x" * 1_000_000]}, "at most 100 tokens"),
-    ("generate", {"max_tokens": [10**6]}, "max_tokens is from 1"),
-    ("generate", {"temperature": [-1.0]}, "temperature is at least 0"),
+    ("generate", {"max_tokens": [10**6]}, "max_tokens must be at least 1"),
+    ("generate", {"temperature": [-1.0]}, "temperature must be at least 0"),
 ]
 
 

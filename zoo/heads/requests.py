@@ -1,11 +1,17 @@
-"""Answering an export's requests in bounded memory. Only exporting imports this."""
+"""Checking an export's requests, and answering them in bounded memory.
+
+Only exporting imports this.
+"""
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any
 
 import tensorflow as tf
 
 from zoo.data.batching import ROWS_PER_BATCH, TOKENS_PER_BATCH
+from zoo.options import Checked, SamplingOptions, allowed_range
+from zoo.text.graph import GraphTokenizer, padded
 from zoo.types import Named, Tensor, Tree
 
 
@@ -30,9 +36,46 @@ def require(holds: Tensor, message: str) -> Any:
     return tf.control_dependencies([check])
 
 
+def require_ranges(request: Named, options: type[Checked]) -> None:
+    """Holds the inputs that are named like options to the ranges that a command allows."""
+    for spec in fields(options):
+        if spec.name in request:
+            values, bounds = tf.cast(request[spec.name], tf.float64), spec.metadata
+            holds = (values >= bounds["least"]) & (values < bounds["below"])
+            require(
+                holds & (values <= bounds["most"]), f"{spec.name} must be {allowed_range(spec)}"
+            )
+
+
+def with_defaults(texts: Tensor, defaults: SamplingOptions, dtypes: dict[str, str]) -> Named:
+    """A request for these texts with stored options, and the seeds of `sampling.seeds_for`."""
+    options = {
+        name: tf.fill(tf.shape(texts), tf.constant(getattr(defaults, name), dtype))
+        for name, dtype in dtypes.items()
+    }
+    # top_k keeps equal keys in their order.
+    keys, order = tf.math.top_k(-tf.unique(texts)[1], tf.size(texts))
+    ranks = tf.range(tf.size(texts)) - tf.searchsorted(-keys, -keys)
+    options["seed"] += tf.gather(ranks, tf.math.invert_permutation(order))
+    return options | {"text": texts}
+
+
+def whole_ids(tokenizer: GraphTokenizer, texts: Tensor, advice: str) -> Tensor:
+    """[batch, time] ids, for an answer that would be wrong if a text were cut."""
+    too_long = f"a text has at most {tokenizer.max_length} tokens; {advice}"
+    with require(tf.strings.length(texts, unit="UTF8_CHAR") <= tokenizer.max_characters, too_long):
+        ragged = tokenizer.all_ids(texts)
+    with require(ragged.row_lengths() <= tokenizer.max_length, too_long):
+        return padded(ragged.values, ragged.row_starts(), ragged.row_lengths())
+
+
 def in_batches(answer: Callable[[Named], Named], request: Named, max_length: int) -> Named:
     """One row of each output for each row of the request, which has a "text"."""
-    sizes = tf.minimum(tf.strings.length(request["text"]), max_length)
+    return in_order(answer, request, tf.minimum(tf.strings.length(request["text"]), max_length))
+
+
+def in_order(answer: Callable[[Named], Named], request: Named, sizes: Tensor) -> Named:
+    """`by_size`, with the outputs in the order of the request's rows."""
     outputs, order = by_size(answer, request, sizes)
     places = tf.math.invert_permutation(order)[:-1]
     return {name: tf.gather(rows, places) for name, rows in outputs.items()}

@@ -8,9 +8,9 @@ import tensorflow as tf
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import tokens_at_a_time
 from zoo.heads.language_model.writing import Writer
-from zoo.heads.requests import in_batches, require, signature
+from zoo.heads.requests import in_batches, require_ranges, signature, whole_ids, with_defaults
 from zoo.heads.sampling import SETTINGS
-from zoo.options import MOST_TOKENS, SamplingOptions
+from zoo.options import SamplingOptions
 from zoo.text.graph import GraphTokenizer, padded
 from zoo.text.vocabulary import END, PAD
 from zoo.types import Named, Tensor, Tree
@@ -41,17 +41,11 @@ class Signatures:
         }
 
     def _with_defaults(self, request: Named) -> Named:
-        texts = request["text"]
-        options = {
-            name: tf.fill(tf.shape(texts), tf.constant(getattr(self._defaults, name), dtype))
-            for name, dtype in _OPTIONS.items()
-        }
-        options["seed"] += _earlier_copies(texts)
-        return self._batched(self._generate, request | options)
+        request = with_defaults(request["text"], self._defaults, _OPTIONS)
+        return self._batched(self._generate, request)
 
     def _with_options(self, request: Named) -> Named:
-        limits = request["max_tokens"]
-        require((limits > 0) & (limits <= MOST_TOKENS), f"max_tokens is from 1 to {MOST_TOKENS}")
+        require_ranges(request, SamplingOptions)
         return self._batched(self._generate, request)
 
     def _start(self, request: Named) -> Named:
@@ -68,10 +62,7 @@ class Signatures:
         return self._writer.start({"ids": ids, "seed": request["seed"], "spaced": spaced})
 
     def _step(self, request: Named) -> Named:
-        require(
-            (request["temperature"] >= 0) & (request["top_p"] >= 0) & (request["top_p"] <= 1),
-            "temperature is at least 0, and top_p is from 0 to 1",
-        )
+        require_ranges({name: request[name] for name in SETTINGS}, SamplingOptions)
         step = self._writer.step(request)
         return {"text": self._spell(step.pop("spelling")), **step}
 
@@ -95,12 +86,8 @@ class Signatures:
         return {"text": tf.strings.reduce_join(pieces.stack(), axis=0), "finished": finished}
 
     def _score(self, request: Named) -> Named:
-        texts, tokenizer = request["text"], self._tokenizer
-        too_long = f"a text to score has at most {tokenizer.max_length} tokens; send it in parts"
-        require(tf.strings.length(texts, unit="UTF8_CHAR") <= tokenizer.max_characters, too_long)
-        ragged = tokenizer.all_ids(texts)
-        require(ragged.row_lengths() <= tokenizer.max_length, too_long)
-        inputs = _after_end(padded(ragged.values, ragged.row_starts(), ragged.row_lengths()))
+        texts = request["text"]
+        inputs = _after_end(whole_ids(self._tokenizer, texts, "score it in parts"))
         following = tf.pad(inputs[:, 1:], [[0, 0], [0, 1]])
         # An end token follows the last one, unless a final line break is that end token already.
         is_first = tf.equal(tf.range(tf.shape(inputs)[1]), 0)
@@ -128,11 +115,3 @@ class Signatures:
 
 def _after_end(ids: Tensor) -> Tensor:
     return tf.pad(ids, [[0, 0], [1, 0]], constant_values=END)
-
-
-def _earlier_copies(texts: Tensor) -> Tensor:
-    """For each text, how many before it are the same."""
-    # top_k keeps equal keys in their order.
-    keys, order = tf.math.top_k(-tf.unique(texts)[1], tf.size(texts))
-    ranks = tf.range(tf.size(texts)) - tf.searchsorted(-keys, -keys)
-    return tf.gather(ranks, tf.math.invert_permutation(order))

@@ -56,12 +56,17 @@ def batch_cost(lengths: Tensor, beams: Tensor) -> Tensor:
     return (lengths + _STEP_COST) * beams
 
 
+def beam_widths(options: Tree) -> Tensor:
+    """The texts that each row follows, given [batch] `OPTIONS`."""
+    return ops.where(options["temperature"] > 0, 1, ops.maximum(options["beam"], options["n_best"]))
+
+
 def search_settings(source: Tensor, options: Tree) -> Tree:
     """What a `Search` is given for each row, from [batch, time] ids and [batch] `OPTIONS`."""
     lengths = ops.sum(ops.cast(source > PAD, "float32"), axis=1)
     limit = LENGTH_SLACK + ops.cast(lengths * options["length_ratio"], "int32")
     return {name: options[name] for name in search.SETTINGS} | {
-        "beam": ops.maximum(options["beam"], options["n_best"]),
+        "beam": beam_widths(options),
         "limit": ops.where(lengths > 0, ops.minimum(limit, options["max_tokens"]), 0),
         "random": sampling.seeded(options["seed"], source),
     }
@@ -135,7 +140,7 @@ class PythonDecoder:
             best, *others = every
             yield Translation(
                 **vars(best),
-                finished=len(pieces[0]) <= limit or not source,
+                finished=len(pieces[0]) <= max(limit, 1),
                 n_best=[best, *(other for other in others if other.score > search.NEVER / 2)],
                 source_tokens=source,
                 tokens=pieces[0],
