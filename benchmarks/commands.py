@@ -26,9 +26,10 @@ def python(*arguments):
     return output, time.perf_counter() - started, peak_bytes / 1e9
 
 
-def train(*flags, task="sentiment"):
+def train(*flags, task="sentiment", out=None):
     """The report of `python -m tasks.TASK`, with its history and its whole cost."""
-    with tempfile.TemporaryDirectory() as folder:
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = out or scratch
         output, seconds, peak = python("-m", f"tasks.{task}", *flags, "--out", folder, "--json")
         history = Path(folder, "history.jsonl").read_text().splitlines()
     costs = {"seconds": seconds, "gigabytes": peak}

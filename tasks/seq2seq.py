@@ -36,12 +36,12 @@ from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
 from zoo.text.vocabulary import unknown_rate
 from zoo.training import run
-from zoo.types import AttentionKind, BleuTokens, TokenKind
+from zoo.types import AttentionKind, BleuTokens, SkipKind, TokenKind
 
 if TYPE_CHECKING:
     from zoo.heads.seq2seq.predictor import Translator
 
-_TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 10_000_000, 30, 600
+_TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 8_000_000, 30, 600
 _SAMPLES = 8
 
 
@@ -75,9 +75,10 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
     cell: str = redefault("cell", "lstm")
     bidirectional: bool = redefault("bidirectional", True, "read each source in both directions")
     layers: int = redefault("layers", 2, "recurrent layers of the encoder")
-    units: int = redefault("units", 136)
+    units: int = redefault("units", 104)
+    skip: SkipKind = redefault("skip", "residual")
     dropout: float | None = redefault(  # type: ignore[assignment]
-        "dropout", None, "share of features dropped around each layer (default: by the data's size)"
+        "dropout", None, "share of features dropped around each layer (default: by the epochs)"
     )
     token_dropout: float = redefault("token_dropout", 0.0)
     tokens: TokenKind | None = redefault(  # type: ignore[assignment]
@@ -91,8 +92,12 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
         "keep_case", None, "in sources; targets always keep it (default: if they use both cases)"
     )
     vectors: str | None = redefault("vectors", None, "GloVe or word2vec text file, for sources")
-    batch_size: int = redefault("batch_size", 128)
-    learning_rate: float = redefault("learning_rate", 5e-3)
+    batch_size: int | None = redefault(  # type: ignore[assignment]
+        "batch_size", None, "pairs in a step (default: 128 from 50,000 pairs on, else 64)"
+    )
+    learning_rate: float = redefault("learning_rate", 8e-3)
+    weight_decay: float = redefault("weight_decay", 0.05)
+    patience: int = redefault("patience", 10)
     embedding_rate: float = redefault("embedding_rate", 1.0)
     adversarial: float | None = redefault(
         "adversarial", None, "also train on token vectors moved by this share of their norm"
@@ -116,14 +121,14 @@ def train(options: Options) -> "Result[Translator]":
     """Trains and saves an encoder/decoder. `train`, `valid` and `test` may be lists of pairs."""
     with folder.claimed(options.out, f"seq2seq-{run.model_name(options)}") as out:
         splits = _read(options)
-        source, target = _tokenizers(splits["train"], options)
+        source, target = learn_tokenizers(splits["train"], options)
         vectors: run.Vectors = {}
         if options.vectors:
             source, vectors = read_vectors(Path(options.vectors), source, options.vocab_size or 0)
         splits = _within_limit(splits, source, target, options)
         for name, pairs in splits.items():
             say(f"{name:<7} {len(pairs):,} pairs: {pairs.origin}")
-        options = _settled(options, splits["train"], source, target)
+        options, epochs = _settled(options, splits["train"], source, target)
         encoder = run.sized_for(vectors, options)
         dtype = run.start(encoder, options, halves=True)
 
@@ -138,15 +143,16 @@ def train(options: Options) -> "Result[Translator]":
             options.part(DecodingOptions),
         )
         model = Translator(vocabulary.with_target(source, target), encoder, head, dtype)
+        model.network.widen_small_tables()
         run.adopt_vectors(model, vectors)
         objective = Translating(
             model,
             splits["train"],
             splits["valid"],
-            batch_size=options.batch_size,
+            batch_size=cast("int", options.batch_size),
             samples=options.softmax_samples,
             smoothing=options.label_smoothing,
-            epochs=_default_epochs(splits["train"], source, target, options.batch_size),
+            epochs=epochs,
         )
         say(f"targets {len(target.config.vocabulary):,} known ({target.config.kind})")
         run.describe(model, unknown_rate(model.encode(splits["valid"].sources)))
@@ -177,7 +183,7 @@ def _read(options: Options) -> dict[str, Pairs]:
     return {name: splits[name] for name in ("train", "valid", "test") if name in splits}
 
 
-def _tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokenizer]:
+def learn_tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokenizer]:
     """Those of the sources and of the targets."""
 
     def learn(texts: list[str], kind: TokenKind | None, case: bool, end: str | None) -> Tokenizer:
@@ -216,29 +222,28 @@ def _within_limit(
     return kept
 
 
-def _settled(options: Options, pairs: Pairs, source: Tokenizer, target: Tokenizer) -> Options:
-    """With the defaults that follow from the training pairs."""
-    lengths = _lengths(pairs, source, target)
-    needed = np.quantile((lengths[1] - LENGTH_SLACK) / np.maximum(lengths[0], 1), 0.999)
-    usual = lengths[1].sum() / max(lengths[0].sum(), 1)
+def _settled(
+    options: Options, pairs: Pairs, source: Tokenizer, target: Tokenizer
+) -> tuple[Options, int]:
+    """The options with the defaults that follow from the training pairs, and the default epochs."""
+    read, written = (
+        np.array([max(len(tokenizer.encode(text)), 1) for text in texts])
+        for tokenizer, texts in ((source, pairs.sources), (target, pairs.targets))
+    )
+    batch_size = options.batch_size or (128 if len(pairs) >= 50_000 else 64)
+    fewest = math.ceil(_FEWEST_STEPS / math.ceil(len(pairs) / batch_size))
+    epochs = max(min(round(_TOKENS_PER_RUN / (read + written).sum()), _MOST_EPOCHS), fewest)
+    # Half as much again as nearly every training pair needs.
+    ratio = max(np.quantile((written - LENGTH_SLACK) / read, 0.999), written.sum() / read.sum())
     defaults = {
-        "length_ratio": min(round(float(1.5 * max(needed, usual)), 2), MOST_LENGTH_RATIO),
+        "batch_size": batch_size,
+        "length_ratio": min(round(1.5 * float(ratio), 2), MOST_LENGTH_RATIO),
         "bleu_tokens": vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
-        "dropout": 0.1 if lengths.sum() > 1_000_000 else 0.3,
+        # The more often a run reads its pairs, the more it can learn by heart.
+        "dropout": min(round(0.015 * (options.epochs or epochs), 2), 0.3),
     }
     unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
-    return replace(options, **unset)
-
-
-def _lengths(pairs: Pairs, source: Tokenizer, target: Tokenizer) -> np.ndarray:
-    sides = ((source, pairs.sources), (target, pairs.targets))
-    return np.array([[len(own.encode(text)) for text in texts] for own, texts in sides])
-
-
-def _default_epochs(pairs: Pairs, source: Tokenizer, target: Tokenizer, batch_size: int) -> int:
-    fewest = math.ceil(_FEWEST_STEPS / math.ceil(len(pairs) / batch_size))
-    tokens = _lengths(pairs, source, target).sum()
-    return max(min(round(_TOKENS_PER_RUN / tokens), _MOST_EPOCHS), fewest)
+    return replace(options, **unset), epochs
 
 
 def _samples(model: "Translator", pairs: Pairs) -> str:

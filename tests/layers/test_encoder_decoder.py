@@ -17,6 +17,10 @@ from zoo.layers import Attention, EncoderDecoder, Stacked
 KINDS = ["none", "dot", "additive"]
 
 
+def normed(rows):
+    return (rows - rows.mean(1, keepdims=True)) / np.sqrt(rows.var(1, keepdims=True) + 1e-5)
+
+
 def network(attention, **kwargs):
     encoder = Stacked(make_cell("gru"), bidirectional=True, skip="dense")
     layer = EncoderDecoder(encoder, Stacked(make_cell("lstm", 5), 2, **kwargs), attention)
@@ -36,7 +40,8 @@ def test_attention_follows_its_equations_and_ignores_padding(kind):
         h, m = queries[row], source[row, :length]
         scores = np.zeros((2, length))
         if kind != "none":
-            q, k = h @ w["query_kernel"], m @ w["key_kernel"]
+            q = normed(h @ w["query_kernel"]) * w["gains"][0]
+            k = normed(m @ w["key_kernel"]) * w["gains"][1]
             scores = q @ k.T / np.sqrt(q.shape[1])
         if kind == "additive":
             scores = np.tanh(q[:, None] + k) @ w["score_kernel"][:, 0]

@@ -1,12 +1,13 @@
 import pytest
 
-from tasks import language_model, sentiment, tagging
+from tasks import language_model, sentiment, seq2seq, tagging
 from tasks.command import read_recipe
 from tests.support import ROOT
 
 TASKS = dict.fromkeys(["imdb", "nsmc", "sst2"], sentiment)
 TASKS |= dict.fromkeys(["ptb", "shakespeare"], language_model)
 TASKS |= dict.fromkeys(["conll2003", "conll2003-vectors", "ewt", "wnut17"], tagging)
+TASKS |= dict.fromkeys(["babi", "cmudict", "multi30k"], seq2seq)
 
 
 @pytest.mark.parametrize("recipe", sorted(ROOT.glob("recipes/*.toml")), ids=lambda path: path.name)

@@ -8,7 +8,7 @@ from zoo.errors import InputError
 
 _COMMENT = re.compile(r"(?m)^;;;.*| #.*")
 _ENTRY = re.compile(r"(\S+?)(?:\(\d+\))?\s+(\S.*)")
-_TWO_SPACES = re.compile(r"[^\s,]+  [^\s,][^\t,]*")
+_TWO_SPACES = re.compile(r"[^\s,]+[ \xa0]{2}[^\s,][^\t,]*")
 
 
 def is_dictionary(path: Path, text: str) -> bool:

@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 import keras
 from keras import ops
 
+from zoo.cells.contract import normalize
 from zoo.layers.tensors import masked_softmax, real_steps, times, without_padding
 from zoo.types import AttentionKind, Tensor, one_of
 
@@ -27,8 +28,9 @@ class Attention(keras.layers.Layer):
     like the queries, with the [batch, steps, time] weights a. These are zero at padded steps.
 
     Args:
-        kind: how a step is scored. dot: Qh·Km / √size (Luong et al. 2015). additive:
-            v·tanh(Qh + Km) (Bahdanau et al. 2015). none: every real step alike.
+        kind: how a step is scored, from q = norm(Qh) and k = norm(Km). dot: q·k / √size (Luong et
+            al. 2015). additive: v·tanh(q + k) (Bahdanau et al. 2015). none: every real step alike.
+            Without the layer norms, a high learning rate soon fixes attention on one step.
     """
 
     def __init__(self, kind: AttentionKind = "dot", **kwargs: Any) -> None:
@@ -42,13 +44,14 @@ class Attention(keras.layers.Layer):
         if self.kind != "none":
             self.query_kernel = self.add_weight((units, _KEY_SIZE), name="query_kernel")
             self.key_kernel = self.add_weight((features, _KEY_SIZE), name="key_kernel")
+            self.gains = self.add_weight((2, _KEY_SIZE), "ones", name="gains")
         if self.kind == "additive":
             self.score_kernel = self.add_weight((_KEY_SIZE, 1), name="score_kernel")
 
     def remember(self, source: Tensor, mask: Tensor) -> Memory:
         """All the work that needs no query, so that a decoder does it once."""
         source = without_padding(source, mask)
-        keys = source[..., :1] if self.kind == "none" else times(self.key_kernel, source)
+        keys = source[..., :1] if self.kind == "none" else self._normed(source, self.key_kernel, 1)
         return Memory(keys, times(self.value_kernel, source), mask)
 
     def attend(self, queries: Tensor, memory: Memory) -> tuple[Tensor, Tensor]:
@@ -59,10 +62,13 @@ class Attention(keras.layers.Layer):
         gain = ops.tanh(times(self.kernel, grouped) + found)
         return queries + ops.reshape(gain, ops.shape(queries)), weights
 
+    def _normed(self, values: Tensor, kernel: Tensor, gain: int) -> Tensor:
+        return normalize(times(kernel, values), ops.cast(self.gains, values.dtype)[gain])
+
     def _scores(self, queries: Tensor, keys: Tensor) -> Tensor:
         if self.kind == "none":
             return ops.zeros_like(queries[..., :1] + keys[:, None, :, 0])
-        queries = times(self.query_kernel, queries)
+        queries = self._normed(queries, self.query_kernel, 0)
         if self.kind == "dot":
             return ops.matmul(queries, ops.transpose(keys, (0, 2, 1))) * _KEY_SIZE**-0.5
         return times(self.score_kernel, ops.tanh(queries[:, :, None] + keys[:, None]))[..., 0]

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import keras
+import numpy as np
 from keras import ops
 
 from zoo.heads.encoder import Encoder
@@ -41,6 +42,12 @@ class Network:
         self.model = keras.Model([source, previous], self.readout(outputs))
         summary = ops.concatenate(encoder.stack.final_outputs(encoder(source).state), axis=-1)
         self.vector_model = keras.Model(source, summary)
+
+    def widen_small_tables(self) -> None:
+        """Starts the vectors of a small vocabulary far apart: none of its tokens is rare."""
+        for embedding in (self.source_embedding, self.embedding):
+            table = embedding.table.numpy()
+            embedding.table.assign(table * max(1.5 / np.sqrt(len(table)) / table.std(), 1))
 
     def encode(self, source: Tensor) -> tuple[list[Memory], Tensor]:
         """`EncoderDecoder.encode` of [batch, time] ids."""

@@ -15,7 +15,7 @@ from zoo.heads.seq2seq.predictor import Translator, pair_batch
 from zoo.text.vocabulary import END, PAD
 from zoo.types import Batch, Metrics, Named, Tensor, Tree
 
-_VALIDATION_SOURCES = 1_000
+_VALIDATION_SOURCES = 2_000
 
 
 class Translating:
