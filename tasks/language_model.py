@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, cast
+from typing import TYPE_CHECKING, cast
 
 import zoo
 from tasks.command import Notes, Result, finished, main, read_splits
@@ -190,15 +190,13 @@ def _default_vocab_size(kind: TokenKind, texts: list[str]) -> int:
 
 def _with_model_defaults(options: Options) -> Options:
     is_char = options.tokens == "char"
-    defaults: dict[str, Any] = {
+    return options.filled(
         # Not 256: rows that are a power of two long collide in the processor's cache.
-        "units": 296 if is_char else 232,
-        "embedding_size": None if options.vectors else 48 if is_char else 112,
-        "output_norm": not is_char,
-        "forget_bias": 0.0 if options.cell == "lstm" else None,
-    }
-    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
-    return replace(options, **unset)
+        units=296 if is_char else 232,
+        embedding_size=None if options.vectors else 48 if is_char else 112,
+        output_norm=not is_char,
+        forget_bias=0.0 if options.cell == "lstm" else None,
+    )
 
 
 def _default_dropout(model: EncoderOptions, vocab_size: int, tokens: int) -> float:

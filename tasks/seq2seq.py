@@ -124,7 +124,8 @@ def train(options: Options) -> "Result[Translator]":
         source, target = learn_tokenizers(splits["train"], options)
         vectors: run.Vectors = {}
         if options.vectors:
-            source, vectors = read_vectors(Path(options.vectors), source, options.vocab_size or 0)
+            size = options.vocab_size or vocabulary.MOST_WORDS
+            source, vectors = read_vectors(Path(options.vectors), source, size)
         splits = _within_limit(splits, source, target, options)
         for name, pairs in splits.items():
             say(f"{name:<7} {len(pairs):,} pairs: {pairs.origin}")
@@ -209,7 +210,8 @@ def _within_limit(
         if name != "train" and getattr(options, name) is not None:
             with naming(pairs.origin):
                 for own, wanted in zip(pairs.sources, pairs.targets, strict=True):
-                    vocabulary.whole_ids(source, own), vocabulary.whole_ids(target, wanted)
+                    vocabulary.require_fit(source, own)
+                    vocabulary.require_fit(target, wanted)
         short = pairs.where(
             lambda own, wanted: vocabulary.fits(source, own) and vocabulary.fits(target, wanted),
             pairs.origin,
@@ -235,15 +237,14 @@ def _settled(
     epochs = max(min(round(_TOKENS_PER_RUN / (read + written).sum()), _MOST_EPOCHS), fewest)
     # Half as much again as nearly every training pair needs.
     ratio = max(np.quantile((written - LENGTH_SLACK) / read, 0.999), written.sum() / read.sum())
-    defaults = {
-        "batch_size": batch_size,
-        "length_ratio": min(round(1.5 * float(ratio), 2), MOST_LENGTH_RATIO),
-        "bleu_tokens": vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
+    settled = options.filled(
+        batch_size=batch_size,
+        length_ratio=min(round(1.5 * float(ratio), 2), MOST_LENGTH_RATIO),
+        bleu_tokens=vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
         # The more often a run reads its pairs, the more it can learn by heart.
-        "dropout": min(round(0.015 * (options.epochs or epochs), 2), 0.3),
-    }
-    unset = {name: value for name, value in defaults.items() if getattr(options, name) is None}
-    return replace(options, **unset), epochs
+        dropout=min(round(0.015 * (options.epochs or epochs), 2), 0.3),
+    )
+    return settled, epochs
 
 
 def _samples(model: "Translator", pairs: Pairs) -> str:

@@ -2,11 +2,18 @@ import re
 
 import pytest
 
-from tests.support import ROOT, random_classifier, random_language_model, random_tagger
+from tests.support import (
+    ROOT,
+    random_classifier,
+    random_language_model,
+    random_tagger,
+    random_translator,
+)
 from zoo.serving import folder
 
-PAGES = ["layers", "sentiment", "tagging", "language_model", "serving"]
+PAGES = ["layers", "sentiment", "tagging", "language_model", "seq2seq", "serving"]
 MODELS = {"my-run": random_classifier, "ner": random_tagger, "bard": random_language_model}
+MODELS["french"] = random_translator
 
 
 @pytest.mark.parametrize("page", ["README.md", *(f"docs/{name}.md" for name in PAGES)])

@@ -21,7 +21,7 @@ from zoo.options import (
     UTF8,
     Checked,
     DecodingOptions,
-    PairOptions,
+    PairTestOptions,
     SamplingOptions,
     TableOptions,
     TaggedOptions,
@@ -33,7 +33,7 @@ from zoo.types import signatures
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
 
-_FILE_OPTIONS = (TableOptions, TaggedOptions, PairOptions)
+_FILE_OPTIONS = (TableOptions, TaggedOptions, PairTestOptions)
 
 
 def predict(arguments: argparse.Namespace) -> None:

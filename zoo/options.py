@@ -2,8 +2,8 @@
 
 import codecs
 import math
-from dataclasses import Field, dataclass, field, fields
-from typing import Any, Literal, TypeVar, get_args, get_origin
+from dataclasses import Field, dataclass, field, fields, replace
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from zoo.cells import registry
 from zoo.errors import InputError
@@ -83,6 +83,10 @@ class Checked:
                 least, below, most = (spec.metadata[key] for key in ("least", "below", "most"))
                 if not (math.isfinite(value) and least <= value < below and value <= most):
                     raise InputError(f"{name} cannot be {value}; it must be {allowed_range(spec)}")
+
+    def filled(self, **defaults: Any) -> Self:
+        """A copy in which the options that are None take these values."""
+        return replace(self, **{n: v for n, v in defaults.items() if getattr(self, n) is None})
 
     def part(self, group: type[Group], **changes: Any) -> Group:
         """The options of one of the groups that these inherit from."""
@@ -292,3 +296,11 @@ class TrainingOptions(Checked):
     threads: int | None = option(None, TRAINING, "cores to use (default: all)", 1, 1_025)
     seed: int = option(0, TRAINING, "the same seed gives the same model", 0, 2**31)
     out: str | None = option(None, START, "new folder for the model (default: in saved_models/)")
+
+
+@dataclass(frozen=True, kw_only=True)
+class PairTestOptions(PairOptions):
+    """How to read pairs and decode their sources, to score an encoder/decoder."""
+
+    beam: int | None = redefault("beam", None)
+    length_penalty: float | None = redefault("length_penalty", None)

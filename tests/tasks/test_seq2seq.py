@@ -44,6 +44,10 @@ def test_the_command_trains_on_aligned_files_and_the_suggested_commands_work(zoo
     )
     report = json.loads(zoo_command(*evaluate[2:], "--test-target", "right", "--json"))
     assert (report["examples"], report["test"]["sequence_error"]) == ({"test": 3}, 0.5)
+    rushed = zoo_command(
+        *evaluate[2:], "--test-target", "right", "--beam", 50, "--length-penalty", 5
+    )
+    assert b"sequence_error 1.0000" in rushed
     assert report["signatures"]["test"]["bleu"].startswith("nrefs:var")
 
 

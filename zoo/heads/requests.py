@@ -36,15 +36,16 @@ def require(holds: Tensor, message: str) -> Any:
     return tf.control_dependencies([check])
 
 
-def require_ranges(request: Named, options: type[Checked]) -> None:
-    """Holds the inputs that are named like options to the ranges that a command allows."""
-    for spec in fields(options):
-        if spec.name in request:
-            values, bounds = tf.cast(request[spec.name], tf.float64), spec.metadata
-            holds = (values >= bounds["least"]) & (values < bounds["below"])
-            require(
-                holds & (values <= bounds["most"]), f"{spec.name} must be {allowed_range(spec)}"
-            )
+def within_ranges(request: Named, options: type[Checked]) -> Named:
+    """The request, once the inputs that are named like options are as a command allows them."""
+    checked = dict(request)
+    for spec in (spec for spec in fields(options) if spec.name in request):
+        values, bounds = tf.cast(request[spec.name], tf.float64), spec.metadata
+        holds = (values >= bounds["least"]) & (values < bounds["below"])
+        holds &= values <= bounds["most"]
+        with require(holds, f"{spec.name} must be {allowed_range(spec)}"):
+            checked[spec.name] = tf.identity(request[spec.name])
+    return checked
 
 
 def with_defaults(texts: Tensor, defaults: SamplingOptions, dtypes: dict[str, str]) -> Named:

@@ -113,10 +113,11 @@ class Stacked(Wrapper):
     ) -> tuple[Tensor, list[list[Tensor]]]:
         """One tower's outputs and final states, which are a list for each of its layers."""
         own, final = slice(tower, None, self.towers), []
-        for layer, skip, state in zip(self.recurrences[own], self.skips[own], states, strict=True):
+        levels = zip(self.recurrences[own], self.skips[own], states, strict=True)
+        for level, (layer, skip, state) in enumerate(levels):
             outputs, state = layer.run(sequences, state, mask, training)
             sequences = skip.combine(sequences, outputs, mask)
-            sequences = after(len(final), sequences) if after else sequences
+            sequences = after(level, sequences) if after else sequences
             final.append(state)
         return sequences, final
 

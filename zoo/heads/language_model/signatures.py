@@ -8,7 +8,7 @@ import tensorflow as tf
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import tokens_at_a_time
 from zoo.heads.language_model.writing import Writer
-from zoo.heads.requests import in_batches, require_ranges, signature, whole_ids, with_defaults
+from zoo.heads.requests import in_batches, signature, whole_ids, with_defaults, within_ranges
 from zoo.heads.sampling import SETTINGS
 from zoo.options import SamplingOptions
 from zoo.text.graph import GraphTokenizer, padded
@@ -45,8 +45,7 @@ class Signatures:
         return self._batched(self._generate, request)
 
     def _with_options(self, request: Named) -> Named:
-        require_ranges(request, SamplingOptions)
-        return self._batched(self._generate, request)
+        return self._batched(self._generate, within_ranges(request, SamplingOptions))
 
     def _start(self, request: Named) -> Named:
         texts, tokenizer = request["text"], self._tokenizer
@@ -62,8 +61,8 @@ class Signatures:
         return self._writer.start({"ids": ids, "seed": request["seed"], "spaced": spaced})
 
     def _step(self, request: Named) -> Named:
-        require_ranges({name: request[name] for name in SETTINGS}, SamplingOptions)
-        step = self._writer.step(request)
+        settings = within_ranges({name: request[name] for name in SETTINGS}, SamplingOptions)
+        step = self._writer.step(request | settings)
         return {"text": self._spell(step.pop("spelling")), **step}
 
     def _generate(self, request: Named) -> Named:

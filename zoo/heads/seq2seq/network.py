@@ -21,8 +21,8 @@ class Network:
     def __init__(
         self, encoder: Encoder, options: EncoderOptions, head: Head, vocab_size: int, dtype: str
     ) -> None:
-        shape = {"layers": head.decoder_layers, "units": head.decoder_units}
-        forward = replace(options, bidirectional=False, **shape)
+        layers, units = head.decoder_layers, head.decoder_units
+        forward = replace(options, bidirectional=False, layers=layers, units=units)
         self._decoder = Encoder(forward, vocab_size, dtype, "each", prefix="target_")
         self.source_embedding, self.embedding = encoder.embedding, self._decoder.embedding
         self.core = EncoderDecoder(

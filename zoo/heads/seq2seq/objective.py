@@ -12,7 +12,7 @@ from zoo.data.batching import training_batches
 from zoo.data.pairs import Pairs
 from zoo.heads.sampled_softmax import SampledSoftmax
 from zoo.heads.seq2seq.predictor import Translator, pair_batch
-from zoo.text.vocabulary import END, PAD
+from zoo.text.vocabulary import END, PAD, UNKNOWN
 from zoo.types import Batch, Metrics, Named, Tensor, Tree
 
 _VALIDATION_SOURCES = 2_000
@@ -37,6 +37,8 @@ class Translating:
         self._targets = model.encode_targets(train.targets)
         self._batch_size = min(batch_size, len(train))
         self._lengths = np.array([[*map(len, side)] for side in (self._sources, self._targets)])
+        source_counts = np.bincount(np.concatenate(self._sources), minlength=model.tokenizer.size)
+        self._occurs_once = source_counts == 1
         counts = np.bincount(np.concatenate(self._targets), minlength=model.target_tokenizer.size)
         self._softmax = SampledSoftmax(counts, samples, smoothing)
         # The model starts out knowing how frequent each token is.
@@ -60,7 +62,11 @@ class Translating:
         order = 2 * target.max() * source + np.where(source % 2, target, -target)
         for indices in training_batches(order, self._batch_size, random):
             batch = pair_batch(self._sources, self._targets, indices, self._batch_size)
-            targets = batch["targets"]
+            # Tokens that occur once stand in for those that new sources will bring.
+            targets, is_rare = batch["targets"], self._occurs_once[batch["source"]]
+            batch["source"][is_rare] = np.where(
+                random.random(is_rare.sum()) < 0.5, UNKNOWN, batch["source"][is_rare]
+            )
             batch["previous"] = np.where(targets > PAD, np.insert(targets, 0, END, 1)[:, :-1], PAD)
             yield batch | self._softmax.draw(targets, random), int(self._lengths[:, indices].sum())
 

@@ -23,7 +23,7 @@ from zoo.heads.seq2seq.metrics import text_metrics
 from zoo.heads.seq2seq.network import Network, previous_of
 from zoo.heads.seq2seq.search import Search
 from zoo.heads.seq2seq.vocabulary import target_ids, whole_ids
-from zoo.options import DecodingOptions, EncoderOptions, PairOptions
+from zoo.options import DecodingOptions, EncoderOptions, PairTestOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import PAD
 from zoo.types import Batch, Ids, Metrics, Tensor, Tree
@@ -42,7 +42,7 @@ class Translator(Predictor):
     task = "seq2seq"
     head_type = Head
     predict_options = DecodingOptions
-    file_options = PairOptions
+    file_options = PairTestOptions
     unit, loss_unit = "pair", "target token"
 
     def __init__(
@@ -71,11 +71,12 @@ class Translator(Predictor):
         return self._log_probabilities(self.encode(sources), self.encode_targets(targets))
 
     def evaluate(
-        self, source: PairSource, options: PairOptions | None = None
+        self, source: PairSource, options: PairTestOptions | None = None
     ) -> tuple[int, Metrics]:
-        options = options or PairOptions()
+        options = options or PairTestOptions()
         pairs = read_pairs(source, options.test_target, options)
-        return len(pairs), self.measure(pairs)
+        search = {"beam": options.beam, "length_penalty": options.length_penalty}
+        return len(pairs), self.measure(pairs, **{n: v for n, v in search.items() if v is not None})
 
     def measure(self, pairs: Pairs, **options: Any) -> Metrics:
         """The loss over all pairs, and the other figures over each distinct source's output."""

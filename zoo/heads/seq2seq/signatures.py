@@ -44,7 +44,7 @@ class Signatures:
         return {name: answers[name] for name in _ANSWERS}
 
     def _answer(self, request: Named) -> Named:
-        requests.require_ranges(request, DecodingOptions)
+        request = requests.within_ranges(request, DecodingOptions)
         require(
             (request["temperature"] <= 0) | (request["n_best"] < 2),
             "n_best ranks a search; for several samples, repeat the source",

@@ -11,11 +11,12 @@ from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import END
 from zoo.types import BleuTokens, Ids, TokenKind
 
+MOST_WORDS = 30_000
 _LONGEST_USUAL_WORD = 12
 
 
 def suggested_tokens(texts: Sequence[str]) -> TokenKind:
-    """Characters for texts that are all different and mostly one word, else subwords."""
+    """Characters for texts that are mostly single, different words, else subwords."""
     distinct = set(texts)
     are_words = sum(" " not in text for text in distinct) > 0.8 * len(distinct)
     return "char" if are_words and len(distinct) > len(texts) / 10 else "subword"
@@ -24,7 +25,7 @@ def suggested_tokens(texts: Sequence[str]) -> TokenKind:
 def suggested_vocab_size(kind: TokenKind, texts: Sequence[str]) -> int:
     """For subwords, few enough for each to be seen often, with room for every character."""
     if kind != "subword":
-        return 30_000
+        return MOST_WORDS
     return max(min(sum(map(len, texts)) // 400, 8_000), 2 * len(set().union(*texts)) + 200)
 
 
@@ -51,17 +52,23 @@ def with_target(source: Tokenizer, target: Tokenizer) -> Tokenizer:
 
 def fits(tokenizer: Tokenizer, text: str) -> bool:
     """Whether all of a text is within `max_length`."""
-    beyond = islice(tokenizer.all_ids(text), tokenizer.config.max_length, None)
-    return len(text) <= tokenizer.max_characters and next(beyond, None) is None
+    if len(text) > tokenizer.max_characters:
+        return False
+    return not any(islice(tokenizer.all_ids(text), tokenizer.config.max_length, None))
 
 
-def whole_ids(tokenizer: Tokenizer, text: str) -> Ids:
-    """The ids of a text. One that is too long is refused, since cutting it would lose meaning."""
+def require_fit(tokenizer: Tokenizer, text: str) -> None:
+    """Refuses a text that is too long, since cutting it would lose meaning."""
     if not fits(tokenizer, text):
         raise InputError(
             f"the text that begins {text[:30]!r} has more than {tokenizer.config.max_length:,} "
             "tokens; split it into sentences, or train with a higher --max-length"
         )
+
+
+def whole_ids(tokenizer: Tokenizer, text: str) -> Ids:
+    """The ids of a text, which must fit."""
+    require_fit(tokenizer, text)
     return tokenizer.encode(text)
 
 
