@@ -103,6 +103,9 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
         "adversarial", None, "also train on token vectors moved by this share of their norm"
     )
     seed: int = redefault("seed", 0)
+    max_tokens: int | None = redefault(  # type: ignore[assignment]
+        "max_tokens", None, "most tokens to write (default: --max-length)"
+    )
     length_ratio: float | None = redefault(  # type: ignore[assignment]
         "length_ratio", None, "limit on tokens written for each one read (default: by the pairs)"
     )
@@ -196,9 +199,8 @@ def learn_tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokeniz
     target_kind = options.target_tokens or options.tokens or (None if options.train else "space")
     case = options.keep_case
     case = vocabulary.uses_both_cases(pairs.sources) if case is None else case
-    return learn(pairs.sources, source_kind, case, None), learn(
-        pairs.targets, target_kind, True, ""
-    )
+    source = learn(pairs.sources, source_kind, case, end=None)
+    return source, learn(pairs.targets, target_kind, case=True, end="")
 
 
 def _within_limit(
@@ -239,6 +241,7 @@ def _settled(
     ratio = max(np.quantile((written - LENGTH_SLACK) / read, 0.999), written.sum() / read.sum())
     settled = options.filled(
         batch_size=batch_size,
+        max_tokens=options.max_length,
         length_ratio=min(round(1.5 * float(ratio), 2), MOST_LENGTH_RATIO),
         bleu_tokens=vocabulary.suggested_bleu_tokens(target.config.kind, pairs.targets),
         # The more often a run reads its pairs, the more it can learn by heart.

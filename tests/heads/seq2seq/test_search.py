@@ -104,6 +104,8 @@ def test_each_source_has_its_own_length_limit():
     results = model.predict(SOURCES, length_ratio=1.5, max_tokens=25)
     assert [len(result.tokens) - 1 for result in results] == [14, 11, 0, 20, 25]
     assert [result.finished for result in results] == [False, False, True, False, False]
+    [longest] = model.predict("012", length_ratio=1000, max_tokens=100_000)
+    assert len(longest.tokens) - 1 == model.target_tokenizer.config.max_length
 
 
 @pytest.mark.backends

@@ -61,13 +61,14 @@ def beam_widths(options: Tree) -> Tensor:
     return ops.where(options["temperature"] > 0, 1, ops.maximum(options["beam"], options["n_best"]))
 
 
-def search_settings(source: Tensor, options: Tree) -> Tree:
+def search_settings(source: Tensor, options: Tree, max_length: int) -> Tree:
     """What a `Search` is given for each row, from [batch, time] ids and [batch] `OPTIONS`."""
     lengths = ops.sum(ops.cast(source > PAD, "float32"), axis=1)
     limit = LENGTH_SLACK + ops.cast(lengths * options["length_ratio"], "int32")
+    limit = ops.minimum(ops.minimum(limit, options["max_tokens"]), max_length)
     return {name: options[name] for name in search.SETTINGS} | {
         "beam": beam_widths(options),
-        "limit": ops.where(lengths > 0, ops.minimum(limit, options["max_tokens"]), 0),
+        "limit": ops.where(lengths > 0, limit, 0),
         "random": sampling.seeded(options["seed"], source),
     }
 
@@ -108,7 +109,9 @@ class PythonDecoder:
         """The longest source comes first."""
         padded_size = self._backend.padded_size
         rows, time = padded_size(len(sources)), padded_size(len(sources[0]))
-        most = min(LENGTH_SLACK + int(time * options.length_ratio) + 1, options.max_tokens)
+        # One more, since the graph rounds in single precision.
+        most = LENGTH_SLACK + int(time * options.length_ratio) + 1
+        most = min(most, options.max_tokens, self._search.max_length)
         return {
             **{name: np.full(rows, getattr(options, name), kind) for name, kind in OPTIONS.items()},
             "source": pad(sources, rows, time),
@@ -118,7 +121,7 @@ class PythonDecoder:
 
     def _decode(self, batch: Tree) -> Tree:
         memories, state = self._network.encode(batch["source"])
-        given = batch | search_settings(batch["source"], batch)
+        given = batch | search_settings(batch["source"], batch, self._search.max_length)
         texts = self._search(memories, state, given)
         best = texts.spellings[:, 0] % self._network.embedding.vocab_size
         if self._backend.FREE_SHAPES:

@@ -57,6 +57,7 @@ class Search:
     def __init__(self, network: Network, target: Tokenizer) -> None:
         self._network, self._size = network, target.size
         self._line_break = target.ids.get("\n", END)
+        self.max_length = target.config.max_length
         self.spellings = spellings(target)
         written = [text.encode() for text in self.spellings]
         self._shifts = np.array([[pow(256, len(b), m) for m in _MODULI] for b in written], np.int32)

@@ -59,7 +59,7 @@ class Signatures:
     def _decode(self, columns: Tensor, request: Named) -> Named:
         """The n-best lists are filled up to `columns`, which the whole request shares."""
         source = requests.whole_ids(self._tokenizer, request["text"], "split it into sentences")
-        given = search_settings(source, request)
+        given = search_settings(source, request, self._search.max_length)
         given["slots"] = tf.range(tf.maximum(tf.reduce_max(given["beam"]), 1))
         given["steps"] = tf.range(tf.reduce_max(given["limit"]) + 1)
         found = self._search(*self._network.encode(source), given)
