@@ -7,7 +7,7 @@ from pathlib import Path
 
 from benchmarks.commands import header, python, row
 from zoo import runtime
-from zoo.data.files import read_text
+from zoo.data.files import read_lines
 from zoo.serving import loading
 
 
@@ -21,7 +21,7 @@ def in_batches(decode, texts, size):
 
 
 def decoding(folder, path):
-    texts = read_text(path).removesuffix("\n").split("\n")
+    texts = read_lines(path)
     printed, seconds, _ = python("-m", "zoo", "predict", folder, "--input", path)
     runs = {"predict --input, with start-up": (printed.decode().splitlines(), seconds)}
     runtime.start(loading.read_config(folder).encoder)

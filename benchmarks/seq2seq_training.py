@@ -12,13 +12,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.commands import header, python, row, train
-from tasks.seq2seq import Options, learn_tokenizers
+from tasks.seq2seq import Options, Seq2SeqTask
 from zoo.data.batching import pad, training_batches
-from zoo.data.pairs import read_pairs
 from zoo.heads.seq2seq.vocabulary import target_ids
+from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import END
 
-STEPS, KEY_SIZE = 100, 64
+STEPS, KEY_SIZE, VALID_SHARE = 100, 64, 0.001
 
 
 def pytorch(options, threads):
@@ -28,8 +28,9 @@ def pytorch(options, threads):
 
     torch.set_num_threads(threads)
     torch.set_flush_denormal(True)
-    pairs = read_pairs(options.train, options.train_target, options)
-    source, target = learn_tokenizers(pairs, options)
+    task = Seq2SeqTask(options)
+    options, pairs, source = task.options, task.splits["train"], task.tokenizer
+    target = Tokenizer(source.config.target)
     sides = list(map(source.encode, pairs.sources)), [target_ids(target, t) for t in pairs.targets]
     units = options.units
 
@@ -101,12 +102,12 @@ def main():
     arguments = parser.parse_args()
     files = dict(zip(("train", "train_target"), arguments.files, strict=False))
     if arguments.peer_threads:
-        print(pytorch(Options(**files), arguments.peer_threads))
+        print(pytorch(Options(**files, valid_share=VALID_SHARE), arguments.peer_threads))
         return
     command = ("-m", "benchmarks.seq2seq_training", *arguments.files, "--peer-threads")
     peer = max(json.loads(python(*command, threads)[0]) for threads in (1, 2))
     flags = [f"--{name.replace('_', '-')}={path}" for name, path in files.items()]
-    flags += ["--max-steps", 2 * STEPS, "--eval-every", STEPS, "--valid-share", 0.001]
+    flags += ["--max-steps", 2 * STEPS, "--eval-every", STEPS, "--valid-share", VALID_SHARE]
     last = train(*flags, "--dropout", 0, task="seq2seq")["history"][-1]
     speed = last["tokens"] / last["train_seconds"]
     header("Source and target tokens a second", "rnn-zoo", "PyTorch", "Ratio")

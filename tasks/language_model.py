@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
-import zoo
-from tasks.command import Notes, Result, finished, main, read_splits
+from tasks.command import main
+from tasks.task import Notes, Result, Task, read_splits
 from zoo.console import say
 from zoo.data.corpus import Corpus, TextSource, read_corpus
 from zoo.data.reviews import imdb_text
@@ -20,11 +20,9 @@ from zoo.options import (
     FileOptions,
     SamplingOptions,
     TokenOptions,
-    TrainingOptions,
     option,
     redefault,
 )
-from zoo.serving import folder
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
 from zoo.text.vocabulary import unknown_rate
@@ -33,13 +31,14 @@ from zoo.types import EndKind, TokenKind
 
 if TYPE_CHECKING:
     from zoo.heads.language_model.predictor import LanguageModel
+    from zoo.heads.objective import Objective
 
 _TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 7_000_000, 15, 300
 _MOST_UNKNOWN = 0.1
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, EncoderOptions):
+class Options(SamplingOptions, TokenOptions, FileOptions, run.RunOptions):
     """Train a recurrent language model on plain text, and save it."""
 
     train: TextSource | None = option(
@@ -50,6 +49,7 @@ class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, Encod
     )
     test: TextSource | None = option(None, DATA, "text to score the finished model on")
     valid_share: float = option(0.1, DATA, "share held out from the end without --valid", 0, 1)
+    train_characters: int | None = option(None, DATA, "read only this much of --train", 1)
     end_token: EndKind | None = option(
         None,
         DATA,
@@ -60,7 +60,11 @@ class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, Encod
     output_norm: bool | None = option(
         None, MODEL, "normalise the top layer's output (default: yes, but not for characters)"
     )
+    embedding_scale: float | None = option(
+        None, MODEL, "standard deviation of the starting token vectors (default: 0.02)", 0
+    )
     bptt: int = option(32, TRAINING, "tokens that a gradient reaches back", 1, 10_001)
+    carry_state: bool = option(True, TRAINING, "start each step from the last one's state")
     softmax_samples: int = option(
         384, TRAINING, "tokens that each training step scores its targets against; 0 for all", 0
     )
@@ -104,46 +108,71 @@ class Options(TrainingOptions, SamplingOptions, TokenOptions, FileOptions, Encod
     seed: int = redefault("seed", 0, "the same seed gives the same model and sample")
 
 
-def train(options: Options) -> "Result[LanguageModel]":
-    """Trains and saves a language model. `train`, `valid` and `test` may be lists of texts."""
-    options = _with_model_defaults(options)
-    with folder.claimed(options.out, f"language-model-{run.model_name(options)}") as out:
-        options, origins, tokenizer, streams = prepare(options)
-        vectors = read_vectors(Path(options.vectors), tokenizer)[1] if options.vectors else {}
-        encoder = run.sized_for(vectors, options)
-        counts = {name: len(stream) - 1 for name, stream in streams.items()}
-        for name, count in counts.items():
-            say(f"{name:<7} {count:,} tokens: {origins[name]}")
-        if options.dropout is None:
-            dropout = _default_dropout(encoder, tokenizer.size, len(streams["train"]))
-            options, encoder = replace(options, dropout=dropout), replace(encoder, dropout=dropout)
-        dtype = run.start(encoder, options, halves=True)
+class LanguageModelTask(Task[Options, "LanguageModel"]):
+    """Plain text, as one stream of ids for each split."""
 
-        from zoo.heads.language_model.objective import LanguageModelling
+    name, options_type, sample, halves = "language_model", Options, "The", True
+    metric = "loss"
+
+    def __init__(self, options: Options) -> None:
+        options = self.with_model_defaults(options)
+        options, self._origins, self.tokenizer, self.splits = prepare(options)
+        path = options.vectors
+        self.vectors = read_vectors(Path(path), self.tokenizer)[1] if path else {}
+        for name, count in self.counts().items():
+            say(f"{name:<7} {count:,} tokens: {self._origins[name]}")
+        sizes = self.tokenizer.size, len(self.splits["train"])
+        self.options = options.filled(dropout=_default_dropout(self.encoder(options), *sizes))
+
+    @staticmethod
+    def with_model_defaults(options: Options) -> Options:
+        is_char = options.tokens == "char"
+        return options.filled(
+            # Not 256: rows that are a power of two long collide in the processor's cache.
+            units=296 if is_char else 232,
+            embedding_size=None if options.vectors else 48 if is_char else 112,
+            output_norm=not is_char,
+            forget_bias=0.0 if options.cell == "lstm" else None,
+        )
+
+    def model(self, options: Options, dtype: str) -> "LanguageModel":
         from zoo.heads.language_model.predictor import Head, LanguageModel
 
         ends, sampling = cast("EndKind", options.end_token), options.part(SamplingOptions)
         head = Head(options.tie, bool(options.output_norm), ends, sampling)
-        model = LanguageModel(tokenizer, encoder, head, dtype)
-        run.adopt_vectors(model, vectors)
-        objective = LanguageModelling(
+        return LanguageModel(self.tokenizer, self.encoder(options), head, dtype)
+
+    def objective(self, model: "LanguageModel", options: Options) -> "Objective":
+        from zoo.heads.language_model.objective import LanguageModelling
+
+        if options.embedding_scale:
+            model.encoder.embedding.rescale(options.embedding_scale)
+        run.adopt_vectors(model, self.vectors)
+        run.describe(model, unknown_rate([self.splits["valid"][1:]]))
+        return LanguageModelling(
             model,
-            streams["train"],
-            streams["valid"],
+            self.splits["train"],
+            self.splits["valid"],
             lanes=options.batch_size,
             bptt=options.bptt,
             samples=options.softmax_samples,
-            epochs=_default_epochs(len(streams["train"]), options),
+            epochs=_default_epochs(len(self.splits["train"]), options),
+            carries=options.carry_state,
         )
-        run.describe(model, unknown_rate([streams["valid"][1:]]))
-        run.train_with_history(objective, options, out / folder.HISTORY)
-        folder.save(model, out)
 
-    model = cast("LanguageModel", zoo.load(out))
-    say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
-    metrics = {name: model.measure(stream) for name, stream in streams.items() if name != "train"}
-    notes: Notes = {"unit": model.unit, "sample": model.predict([""])[0].text}
-    return finished(model, out, options, origins["train"], counts, metrics, notes)
+    def counts(self) -> dict[str, int]:
+        return {name: len(stream) - 1 for name, stream in self.splits.items()}
+
+    def origin(self) -> str:
+        return self._origins["train"]
+
+    def notes(self, model: "LanguageModel") -> Notes:
+        return {"unit": model.unit, "sample": model.predict([""])[0].text}
+
+
+def train(options: Options) -> "Result[LanguageModel]":
+    """Trains and saves a language model. `train`, `valid` and `test` may be lists of texts."""
+    return LanguageModelTask.run(options)
 
 
 def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[str, Stream]]:
@@ -161,6 +190,8 @@ def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[
 
 def _read(options: Options) -> dict[str, Corpus]:
     train = imdb_text() if options.train is None else read_corpus(options.train, options.encoding)
+    if options.train_characters:
+        train = train.first(options.train_characters)
     return read_splits(
         train,
         options,
@@ -188,17 +219,6 @@ def _default_vocab_size(kind: TokenKind, texts: list[str]) -> int:
     return max(min(sum(map(len, texts)) // 200, 10_000), 2 * len(alphabet) + 100)
 
 
-def _with_model_defaults(options: Options) -> Options:
-    is_char = options.tokens == "char"
-    return options.filled(
-        # Not 256: rows that are a power of two long collide in the processor's cache.
-        units=296 if is_char else 232,
-        embedding_size=None if options.vectors else 48 if is_char else 112,
-        output_norm=not is_char,
-        forget_bias=0.0 if options.cell == "lstm" else None,
-    )
-
-
 def _default_dropout(model: EncoderOptions, vocab_size: int, tokens: int) -> float:
     """0.1 for each doubling of the weights beyond half a weight for each token of text."""
     size = model.embedding_size or model.units
@@ -212,4 +232,4 @@ def _default_epochs(tokens: int, options: Options) -> int:
 
 
 if __name__ == "__main__":
-    main("language_model", Options, train, sample="The")
+    main(LanguageModelTask)

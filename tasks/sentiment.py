@@ -2,10 +2,10 @@
 
 from collections import Counter
 from dataclasses import dataclass, replace
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-import zoo
-from tasks.command import Result, finished, main, read_splits
+from tasks.command import main
+from tasks.task import Result, Task, read_splits
 from zoo.console import say
 from zoo.data.labelled import Labelled, Source, read_labelled
 from zoo.data.labels import UNSEEN, label_ids
@@ -14,23 +14,21 @@ from zoo.options import (
     DATA,
     MODEL,
     START,
-    EncoderOptions,
     TableOptions,
     TextOptions,
-    TrainingOptions,
     option,
 )
-from zoo.serving import folder
 from zoo.text.vocabulary import unknown_rate
 from zoo.training import run
 from zoo.types import PoolingKind
 
 if TYPE_CHECKING:
+    from zoo.heads.objective import Objective
     from zoo.heads.sentiment.predictor import Classifier
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TrainingOptions, TextOptions, TableOptions, EncoderOptions):
+class Options(TextOptions, TableOptions, run.RunOptions):
     """Train a recurrent text classifier, with any number of classes, and save it."""
 
     train: Source | None = option(
@@ -42,31 +40,37 @@ class Options(TrainingOptions, TextOptions, TableOptions, EncoderOptions):
     pooling: PoolingKind = option("max", MODEL, "how a text's steps become one vector")
 
 
-def train(options: Options) -> "Result[Classifier]":
-    """Trains and saves a classifier. `train`, `valid` and `test` may be (text, label) pairs."""
-    with folder.claimed(options.out, f"sentiment-{run.model_name(options)}") as out:
-        labels, splits = _read(options)
-        options = _for_size(options, len(splits["train"]))
-        tokenizer, vectors = run.learn_tokenizer(splits["train"].texts, options)
-        encoder = run.sized_for(vectors, options)
-        _describe(labels, splits)
-        dtype = run.start(encoder, options)
+class SentimentTask(Task[Options, "Classifier"]):
+    """Labelled texts."""
 
-        from zoo.heads.sentiment.objective import Classification
+    name, options_type, sample = "sentiment", Options, "not bad at all"
+    metric = "macro_f1"
+
+    def __init__(self, options: Options) -> None:
+        self.labels, self.splits = _read(options)
+        self.options = _for_size(options, len(self.splits["train"]))
+        self.tokenizer, self.vectors = run.learn_tokenizer(self.splits["train"].texts, options)
+        _describe(self.labels, self.splits)
+
+    def model(self, options: Options, dtype: str) -> "Classifier":
         from zoo.heads.sentiment.predictor import Classifier, Head
 
-        model = Classifier(tokenizer, encoder, Head(labels, options.pooling), dtype)
-        run.adopt_vectors(model, vectors)
-        objective = Classification(model, splits["train"], splits["valid"], options.batch_size)
-        run.describe(model, unknown_rate(objective.valid_sequences), objective.sequences)
-        run.train_with_history(objective, options, out / folder.HISTORY)
-        folder.save(model, out)
+        head = Head(self.labels, options.pooling)
+        return Classifier(self.tokenizer, self.encoder(options), head, dtype)
 
-    # The figures are those of the model that users will load, in float32.
-    model = cast("Classifier", zoo.load(out))
-    metrics = {name: model.measure(data) for name, data in splits.items() if name != "train"}
-    counts = {name: len(data) for name, data in splits.items()}
-    return finished(model, out, options, splits["train"].origin, counts, metrics)
+    def objective(self, model: "Classifier", options: Options) -> "Objective":
+        from zoo.heads.sentiment.objective import Classification
+
+        run.adopt_vectors(model, self.vectors)
+        train, valid = self.splits["train"], self.splits["valid"]
+        objective = Classification(model, train, valid, options.batch_size)
+        run.describe(model, unknown_rate(objective.valid_sequences), objective.sequences)
+        return objective
+
+
+def train(options: Options) -> "Result[Classifier]":
+    """Trains and saves a classifier. `train`, `valid` and `test` may be (text, label) pairs."""
+    return SentimentTask.run(options)
 
 
 def _for_size(options: Options, examples: int) -> Options:
@@ -99,4 +103,4 @@ def _describe(labels: list[str], splits: dict[str, Labelled]) -> None:
 
 
 if __name__ == "__main__":
-    main("sentiment", Options, train, sample="not bad at all")
+    main(SentimentTask)

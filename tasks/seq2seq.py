@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, cast
 
 import numpy as np
 
-import zoo
-from tasks.command import Notes, Result, finished, main
+from tasks.command import main
+from tasks.task import Notes, Result, Task
 from zoo.console import say
 from zoo.data.files import naming
 from zoo.data.pairs import Pairs, PairSource, as_pairs, read_pairs
@@ -24,14 +24,11 @@ from zoo.options import (
     START,
     TRAINING,
     DecodingOptions,
-    EncoderOptions,
     PairOptions,
     TokenOptions,
-    TrainingOptions,
     option,
     redefault,
 )
-from zoo.serving import folder
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
 from zoo.text.vocabulary import unknown_rate
@@ -39,6 +36,7 @@ from zoo.training import run
 from zoo.types import AttentionKind, BleuTokens, SkipKind, TokenKind
 
 if TYPE_CHECKING:
+    from zoo.heads.objective import Objective
     from zoo.heads.seq2seq.predictor import Translator
 
 _TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 8_000_000, 30, 600
@@ -46,7 +44,7 @@ _SAMPLES = 8
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, EncoderOptions):
+class Options(DecodingOptions, TokenOptions, PairOptions, run.RunOptions):
     """Train a recurrent encoder/decoder, for translation, pronunciation or answers, and save it."""
 
     train: PairSource | None = option(
@@ -58,6 +56,7 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
     )
     valid_target: str | None = option(None, DATA, "the targets of --valid, line by line")
     test: PairSource | None = option(None, DATA, "pairs to score the finished model on")
+    test_target: str | None = option(None, DATA, "the targets of --test, line by line")
     valid_share: float = option(0.05, DATA, "share of sources held out without --valid", 0, 1)
     source_tokens: TokenKind | None = option(None, DATA, "--tokens for sources alone")
     target_tokens: TokenKind | None = option(None, DATA, "--tokens for targets alone")
@@ -120,23 +119,27 @@ class Options(TrainingOptions, DecodingOptions, TokenOptions, PairOptions, Encod
             raise InputError("--vectors hold words, not subwords; use --source-tokens word")
 
 
-def train(options: Options) -> "Result[Translator]":
-    """Trains and saves an encoder/decoder. `train`, `valid` and `test` may be lists of pairs."""
-    with folder.claimed(options.out, f"seq2seq-{run.model_name(options)}") as out:
+class Seq2SeqTask(Task[Options, "Translator"]):
+    """Sources with their targets."""
+
+    name, options_type, sample, halves = "seq2seq", Options, "hello", True
+    metric = "chrf"
+
+    def __init__(self, options: Options) -> None:
         splits = _read(options)
-        source, target = learn_tokenizers(splits["train"], options)
-        vectors: run.Vectors = {}
+        source, target = _learn_tokenizers(splits["train"], options)
+        self.vectors = {}
         if options.vectors:
             size = options.vocab_size or vocabulary.MOST_WORDS
-            source, vectors = read_vectors(Path(options.vectors), source, size)
-        splits = _within_limit(splits, source, target, options)
-        for name, pairs in splits.items():
+            source, self.vectors = read_vectors(Path(options.vectors), source, size)
+        self.splits = _within_limit(splits, source, target, options)
+        for name, pairs in self.splits.items():
             say(f"{name:<7} {len(pairs):,} pairs: {pairs.origin}")
-        options, epochs = _settled(options, splits["train"], source, target)
-        encoder = run.sized_for(vectors, options)
-        dtype = run.start(encoder, options, halves=True)
+        say(f"targets {len(target.config.vocabulary):,} known ({target.config.kind})")
+        self.options, self._epochs = _settled(options, self.splits["train"], source, target)
+        self.tokenizer = vocabulary.with_target(source, target)
 
-        from zoo.heads.seq2seq.objective import Translating
+    def model(self, options: Options, dtype: str) -> "Translator":
         from zoo.heads.seq2seq.predictor import Translator
 
         head = Head(
@@ -146,29 +149,31 @@ def train(options: Options) -> "Result[Translator]":
             cast("BleuTokens", options.bleu_tokens),
             options.part(DecodingOptions),
         )
-        model = Translator(vocabulary.with_target(source, target), encoder, head, dtype)
+        return Translator(self.tokenizer, self.encoder(options), head, dtype)
+
+    def objective(self, model: "Translator", options: Options) -> "Objective":
+        from zoo.heads.seq2seq.objective import Translating
+
         model.network.widen_small_tables()
-        run.adopt_vectors(model, vectors)
-        objective = Translating(
+        run.adopt_vectors(model, self.vectors)
+        run.describe(model, unknown_rate(model.encode(self.splits["valid"].sources)))
+        return Translating(
             model,
-            splits["train"],
-            splits["valid"],
+            self.splits["train"],
+            self.splits["valid"],
             batch_size=cast("int", options.batch_size),
             samples=options.softmax_samples,
             smoothing=options.label_smoothing,
-            epochs=epochs,
+            epochs=self._epochs,
         )
-        say(f"targets {len(target.config.vocabulary):,} known ({target.config.kind})")
-        run.describe(model, unknown_rate(model.encode(splits["valid"].sources)))
-        run.train_with_history(objective, options, out / folder.HISTORY)
-        folder.save(model, out)
 
-    model = cast("Translator", zoo.load(out))
-    say("decoding all held-out sources")
-    metrics = {name: model.measure(pairs) for name, pairs in splits.items() if name != "train"}
-    notes: Notes = {"samples": _samples(model, splits["valid"])}
-    counts = {name: len(pairs) for name, pairs in splits.items()}
-    return finished(model, out, options, splits["train"].origin, counts, metrics, notes)
+    def notes(self, model: "Translator") -> Notes:
+        return {"samples": _samples(model, self.splits["valid"])}
+
+
+def train(options: Options) -> "Result[Translator]":
+    """Trains and saves an encoder/decoder. `train`, `valid` and `test` may be lists of pairs."""
+    return Seq2SeqTask.run(options)
 
 
 def _read(options: Options) -> dict[str, Pairs]:
@@ -187,7 +192,7 @@ def _read(options: Options) -> dict[str, Pairs]:
     return {name: splits[name] for name in ("train", "valid", "test") if name in splits}
 
 
-def learn_tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokenizer]:
+def _learn_tokenizers(pairs: Pairs, options: Options) -> tuple[Tokenizer, Tokenizer]:
     """Those of the sources and of the targets."""
 
     def learn(texts: list[str], kind: TokenKind | None, case: bool, end: str | None) -> Tokenizer:
@@ -261,4 +266,4 @@ def _samples(model: "Translator", pairs: Pairs) -> str:
 
 
 if __name__ == "__main__":
-    main("seq2seq", Options, train, sample="hello")
+    main(Seq2SeqTask)

@@ -1,11 +1,11 @@
 """python -m tasks.tagging: train a model that tags each token of a text."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
-import zoo
-from tasks.command import Notes, Result, finished, main, read_splits
+from tasks.command import main
+from tasks.task import Notes, Result, Task, read_splits
 from zoo.console import say
 from zoo.data.restoration import read_restoration, restoration_examples
 from zoo.data.reviews import imdb_text
@@ -21,24 +21,23 @@ from zoo.options import (
     EncoderOptions,
     TaggedOptions,
     TokenOptions,
-    TrainingOptions,
     option,
     redefault,
 )
-from zoo.serving import folder
 from zoo.text.splitting import Splitting
 from zoo.text.vocabulary import unknown_rate
 from zoo.training import run
 from zoo.types import Scheme, SplitKind
 
 if TYPE_CHECKING:
+    from zoo.heads.objective import Objective
     from zoo.heads.tagging.predictor import Tagger
 
 _REVIEWS = 16_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TrainingOptions, TokenOptions, TaggedOptions, EncoderOptions):
+class Options(TokenOptions, TaggedOptions, run.RunOptions):
     """Train a recurrent tagger, for parts of speech, named entities or any other tags."""
 
     train: TaggedSource | None = option(
@@ -84,54 +83,65 @@ class Options(TrainingOptions, TokenOptions, TaggedOptions, EncoderOptions):
     )
 
 
-def train(options: Options) -> "Result[Tagger]":
-    """Trains and saves a tagger. `train`, `valid` and `test` may be (tokens, tags) pairs."""
-    with folder.claimed(options.out, f"tagging-{run.model_name(options)}") as out:
-        tagset, splits = _read(options)
-        restores = options.train is None
-        splitting = Splitting("word", punctuation=False, splits_hyphens=False) if restores else None
-        tokenizer, vectors = learn_words(splits["train"].tokens, options, splitting)
-        head = Head(
-            tagset,
-            crf=tagset.scheme != "plain" if options.crf is None else options.crf,
-            filters=options.char_filters,
-            vector_size=0 if vectors is None else vectors.shape[1],
-            conllu_column=splits["train"].conllu_column,
-            restores=restores,
-        )
-        _describe(head, splits)
-        if options.dropout is None:
-            # A run reads so large a text about once, and cannot learn it by heart.
-            is_large = sum(map(len, splits["train"].tokens)) > 1_500_000
-            options = replace(options, dropout=0.1 if is_large else 0.3)
-        encoder = run.sized_for({}, options)
-        dtype = run.start(encoder, options)
+class TaggingTask(Task[Options, "Tagger"]):
+    """Tagged sentences."""
 
-        from zoo.heads.tagging.objective import Tagging
+    name, options_type, sample = "tagging", Options, "we met anna in paris"
+
+    def __init__(self, options: Options) -> None:
+        self.tagset, self.splits = _read(options)
+        sentences, has_spans = self.splits["train"].tokens, self.tagset.scheme != "plain"
+        self.metric = "f1" if has_spans else "accuracy"
+        plain = Splitting("word", punctuation=False, splits_hyphens=False)
+        splitting = plain if options.train is None else None
+        self.tokenizer, self.vectors = learn_words(sentences, options, splitting)
+        # A run reads so large a text about once, and cannot learn it by heart.
+        is_large = sum(map(len, sentences)) > 1_500_000
+        self.options = options.filled(crf=has_spans, dropout=0.1 if is_large else 0.3)
+        _describe(self._head(self.options), self.splits)
+
+    def encoder(self, options: Options) -> EncoderOptions:
+        """Pretrained vectors are among a word's features, and need not match its learned one."""
+        return run.sized_for({}, options)
+
+    def model(self, options: Options, dtype: str) -> "Tagger":
         from zoo.heads.tagging.predictor import Tagger
 
-        model = Tagger(tokenizer, encoder, head, dtype)
-        if vectors is not None:
-            model.network.features.pretrained.assign(vectors)
-            say(f"vectors for {len(model.lexicon.pretrained_ids):,} words")
-        objective = Tagging(
-            model, splits["train"], splits["valid"], options.batch_size, options.max_length
-        )
-        run.describe(model, unknown_rate(model.encode(splits["valid"].tokens)))
-        run.train_with_history(objective, options, out / folder.HISTORY)
-        folder.save(model, out)
+        return Tagger(self.tokenizer, self.encoder(options), self._head(options), dtype)
 
-    model = cast("Tagger", zoo.load(out))
-    metrics = {name: model.measure(data) for name, data in splits.items() if name != "train"}
-    passage = max(splits["valid"].tokens[:3], key=len)
-    notes: Notes = {
-        "scheme": tagset.scheme,
-        "baseline": baseline_metrics(tagset, splits["train"], splits["valid"]),
-    }
-    if restores:
-        notes |= {"given": " ".join(passage), "sample": str(model.predict([passage])[0])}
-    counts = {name: len(data) for name, data in splits.items()}
-    return finished(model, out, options, splits["train"].origin, counts, metrics, notes)
+    def objective(self, model: "Tagger", options: Options) -> "Objective":
+        from zoo.heads.tagging.objective import Tagging
+
+        if self.vectors is not None:
+            model.network.features.pretrained.assign(self.vectors)
+            say(f"vectors for {len(model.lexicon.pretrained_ids):,} words")
+        train, valid = self.splits["train"], self.splits["valid"]
+        run.describe(model, unknown_rate(model.encode(valid.tokens)))
+        return Tagging(model, train, valid, options.batch_size, options.max_length)
+
+    def notes(self, model: "Tagger") -> Notes:
+        train, valid = self.splits["train"], self.splits["valid"]
+        baseline = baseline_metrics(self.tagset, train, valid)
+        notes: Notes = {"scheme": self.tagset.scheme, "baseline": baseline}
+        if model.head.restores:
+            passage = max(valid.tokens[:3], key=len)
+            notes |= {"given": " ".join(passage), "sample": str(model.predict([passage])[0])}
+        return notes
+
+    def _head(self, options: Options) -> Head:
+        return Head(
+            self.tagset,
+            crf=bool(options.crf),
+            filters=options.char_filters,
+            vector_size=0 if self.vectors is None else self.vectors.shape[1],
+            conllu_column=self.splits["train"].conllu_column,
+            restores=options.train is None,
+        )
+
+
+def train(options: Options) -> "Result[Tagger]":
+    """Trains and saves a tagger. `train`, `valid` and `test` may be (tokens, tags) pairs."""
+    return TaggingTask.run(options)
 
 
 def _read(options: Options) -> tuple[TagSet, dict[str, Tagged]]:
@@ -169,4 +179,4 @@ def _describe(head: Head, splits: dict[str, Tagged]) -> None:
 
 
 if __name__ == "__main__":
-    main("tagging", Options, train, sample="we met anna in paris")
+    main(TaggingTask)

@@ -12,6 +12,7 @@ from tests.support import (
 from zoo.serving import folder
 
 PAGES = ["layers", "sentiment", "tagging", "language_model", "seq2seq", "serving"]
+PAGES += ["inspecting", "comparing"]
 MODELS = {"my-run": random_classifier, "ner": random_tagger, "bard": random_language_model}
 MODELS["french"] = random_translator
 

@@ -1,4 +1,4 @@
-"""python -m zoo: predict with, evaluate and export trained models."""
+"""python -m zoo: predict with, evaluate, export and inspect trained models."""
 
 import argparse
 import io
@@ -7,20 +7,22 @@ import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
+from dataclasses import asdict, fields
 from itertools import chain, islice
 from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any
 
 from zoo import runtime
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
-from zoo.console import Output, figures, printable_lines
-from zoo.data.files import as_lines, decoding, open_text
+from zoo.console import Output, figures, printable_lines, say
+from zoo.data.files import as_lines, decoding, open_text, require_existing, write_text
 from zoo.errors import InputError
 from zoo.options import (
     UTF8,
     Checked,
     DecodingOptions,
+    InspectionOptions,
+    PairOptions,
     PairTestOptions,
     SamplingOptions,
     TableOptions,
@@ -28,12 +30,16 @@ from zoo.options import (
     TaggerInputOptions,
     flag,
 )
+from zoo.serving import loading
+from zoo.serving.folder import HISTORY
+from zoo.training.history import read_history
 from zoo.types import signatures
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
 
 _FILE_OPTIONS = (TableOptions, TaggedOptions, PairTestOptions)
+_INPUT_OPTIONS = (TableOptions, TaggerInputOptions, PairOptions)
 
 
 def predict(arguments: argparse.Namespace) -> None:
@@ -78,9 +84,28 @@ def export(arguments: argparse.Namespace) -> None:
     print(export.export(model, arguments.directory))
 
 
-def _load(arguments: argparse.Namespace) -> "Predictor":
-    from zoo.serving import loading
+def inspect(arguments: argparse.Namespace) -> None:
+    """Summarise a model's gates, memory and gradients on some texts, and write a page of them."""
+    options, folder = _given(arguments, *_INPUT_OPTIONS), loading.find(arguments.model)
+    most_tokens = InspectionOptions(**_given(arguments, InspectionOptions)).max_tokens
+    name = folder.resolve().name
+    out = arguments.out or Path(f"inspect-{name}.html")
+    if out.suffix.lower() not in (".html", ".htm") or out.resolve() == arguments.input.resolve():
+        raise InputError(f"the page cannot be {out}; give --out a new name that ends in .html")
+    require_existing(arguments.input)
+    history, model = read_history(folder / HISTORY), _load(arguments)
+    from zoo.analysis import inspection, page, summary
 
+    view = model.inspection()
+    _check_applies(options, view.file_options, model)
+    texts = view.read_file(arguments.input, view.file_options(**options))
+    report = inspection.inspect(model, texts, history, most_tokens)
+    write_text(out, page.as_html(report, name))
+    print(json.dumps(asdict(report)) if arguments.json else summary.as_text(report), flush=True)
+    say(f"Saved {out}.")
+
+
+def _load(arguments: argparse.Namespace) -> "Predictor":
     folder = loading.find(arguments.model)
     import_modules(arguments.modules)
     runtime.start(loading.read_config(folder).encoder)
@@ -124,7 +149,7 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
     )
     subparsers = top.add_subparsers(required=True, metavar="COMMAND")
     parsers = {}
-    for command in (predict, evaluate, export):
+    for command in (predict, evaluate, export, inspect):
         name, summary = command.__name__, command.__doc__
         parser = parsers[name] = subparsers.add_parser(name, help=summary, description=summary)
         parser.set_defaults(command=command)
@@ -144,6 +169,14 @@ def _parsers() -> tuple[Parser, dict[str, Parser]]:
     parsers["evaluate"].add_argument("--json", action="store_true", help="print one JSON object")
     parsers["evaluate"].add_options(*_FILE_OPTIONS)
     parsers["export"].add_argument("directory", metavar="DIR")
+    parsers["inspect"].add_argument(
+        "--input", required=True, type=Path, metavar="FILE", help="as for predict or evaluate"
+    )
+    parsers["inspect"].add_argument(
+        "--out", type=Path, metavar="REPORT.html", help="(default: inspect-MODEL.html)"
+    )
+    parsers["inspect"].add_argument("--json", action="store_true", help="print every figure")
+    parsers["inspect"].add_options(InspectionOptions, *_INPUT_OPTIONS)
     return top, parsers
 
 

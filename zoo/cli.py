@@ -39,6 +39,8 @@ class Parser(argparse.ArgumentParser):
         """
         groups = {title: self.add_argument_group(title) for title in GROUPS}
         for spec in {spec.name: spec for group in options for spec in fields(group)}.values():
+            if not spec.metadata:
+                continue
             kinds = get_args(spec.type) or (spec.type,)
             parsing: dict[str, Any]
             if allowed := choices(spec.type):

@@ -3,7 +3,9 @@
 import codecs
 import json
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import Any
 
 from rich.console import Console
@@ -11,6 +13,7 @@ from rich.console import Console
 from zoo.types import Metrics, signatures
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_is_muted = ContextVar("is_muted", default=False)
 
 
 def printable(text: str) -> str:
@@ -27,7 +30,18 @@ def printable_lines(text: str) -> str:
 
 def say(message: str) -> None:
     """Prints one line."""
-    console.print(printable(message))
+    if not _is_muted.get():
+        console.print(printable(message))
+
+
+@contextmanager
+def muted() -> Iterator[None]:
+    """Silences `say`. A progress bar still shows."""
+    token = _is_muted.set(True)
+    try:
+        yield
+    finally:
+        _is_muted.reset(token)
 
 
 def figures(metrics: Metrics) -> str:
@@ -43,6 +57,15 @@ def figures(metrics: Metrics) -> str:
     width = max(map(len, parts), default=0)
     lines = ["  ".join([part.ljust(width), *own] if part else own) for part, own in parts.items()]
     return "\n".join([*lines, *map(" ".join, signatures(metrics).items())])
+
+
+def table(rows: Sequence[Sequence[str]]) -> str:
+    """Aligned columns, the first to the left. Never wrapped, so that no figure is cut."""
+    widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
+    return "\n".join(
+        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip()
+        for first, *others in rows
+    )
 
 
 class Output:

@@ -9,7 +9,8 @@ from zoo.cells import registry
 from zoo.errors import InputError
 from zoo.types import SkipKind, TokenKind
 
-START, MODEL, CELL, DATA, TRAINING, GENERATION, RUN = GROUPS = (
+COMPARISON, START, MODEL, CELL, DATA, TRAINING, GENERATION, RUN = GROUPS = (
+    "comparison",
     "start here",
     "model",
     "one cell's own",
@@ -24,6 +25,9 @@ UTF8 = "utf-8-sig"
 
 MOST_TOKENS = 100_000
 """The most that a model writes for one prompt, or tags in one text."""
+
+INSPECTED_TOKENS = 50_000
+"""About how many an inspection reads, unless it is told otherwise."""
 
 LENGTH_SLACK, MOST_LENGTH_RATIO = 10, 1_000
 """An encoder/decoder may write `LENGTH_SLACK` tokens more than its length ratio allows."""
@@ -175,7 +179,6 @@ class PairOptions(DelimitedOptions):
 
     source_column: str | None = option(None, DATA, "name, or number from 1 (default: the first)")
     target_column: str | None = option(None, DATA, "name, or number from 1 (default: the second)")
-    test_target: str | None = option(None, DATA, "the targets of --test, line by line")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -219,6 +222,15 @@ class TextOptions(TokenOptions):
 
     ngrams: int = option(1, DATA, "also learn vectors for runs of up to this many tokens", 1, 9)
     ngram_count: int = option(50_000, DATA, "most such runs to know", 1)
+
+
+@dataclass(frozen=True, kw_only=True)
+class InspectionOptions(Checked):
+    """How much of its input an inspection reads."""
+
+    max_tokens: int = option(
+        INSPECTED_TOKENS, DATA, "read texts until they have this many tokens", 1, most=10**7
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -302,5 +314,6 @@ class TrainingOptions(Checked):
 class PairTestOptions(PairOptions):
     """How to read pairs and decode their sources, to score an encoder/decoder."""
 
+    test_target: str | None = option(None, DATA, "the targets of --test, line by line")
     beam: int | None = redefault("beam", None)
     length_penalty: float | None = redefault("length_penalty", None)

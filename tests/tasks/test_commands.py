@@ -81,17 +81,29 @@ def test_the_docs_cell_trains_on_jax_alone_and_the_suggested_commands_work():
     jax, flags = {"KERAS_BACKEND": "jax"}, ("--import", "my_cells", "--cell", "ugrnn")
     run = python(*TRAIN, *QUICK, *flags, "--train", "FILE", env=jax | without("tensorflow"))
     assert run.returncode == 0, run.stderr
-    predict, evaluate, export = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
+    predict, evaluate, inspect, export = map(
+        shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M)
+    )
     answer = json.loads(python(*predict[:-1], "--json", "a great film").stdout)
     assert answer["label"] == "positive"
     assert answer["probabilities"]["positive"] > 0.5
     assert "accuracy 1.0000" in python(*evaluate).stdout
+    assert "encoder 1 forward: keep" in python(*inspect).stdout
     assert python(*export, env=jax).stdout.split() == ["exported/sentiment/1"]
     assert "--import" in python("-m", "zoo", "predict", predict[3], "text").stderr
 
 
 @pytest.mark.parametrize(
-    "command", ["tasks.sentiment", "tasks.tagging", "tasks.language_model", "zoo", "zoo evaluate"]
+    "command",
+    [
+        "tasks.sentiment",
+        "tasks.tagging",
+        "tasks.language_model",
+        "tasks.compare",
+        "tasks.compare seq2seq",
+        "zoo",
+        "zoo evaluate",
+    ],
 )
 def test_help_needs_no_framework(command):
     run = python("-m", *command.split(), "--help", env=no_framework())
@@ -130,6 +142,13 @@ def test_help_needs_no_framework(command):
         ("tasks.language_model --train ok.csv --valid-share 0", "too short to hold out"),
         ("tasks.language_model --train ok.csv --tokens word --vectors ok.csv", "line 1: expected"),
         ("tasks.language_model --bptt 0", "--bptt cannot be 0"),
+        ("tasks.compare --cells lstm gru", "required: task"),
+        ("tasks.compare tagging", "nothing to compare; try"),
+        ("tasks.compare sentiment --vary pooling max sum", "pooling: Input should be 'last'"),
+        ("tasks.compare sentiment --vary layers 0 1", "--layers cannot be 0"),
+        ("tasks.compare sentiment --cells lstm gru --train nowhere.csv", "does not exist"),
+        ("tasks.compare sentiment --cells lstm gru --out .", "give another --out"),
+        ("zoo inspect nowhere --input ok.csv", "no model at nowhere"),
         ("zoo predict nowhere text --top-p 2", "--top-p cannot be 2"),
         ("zoo predict nowhere text", "no model at nowhere; give"),
         ("zoo predict nowhere --input nowhere.txt", "nowhere.txt does not exist"),

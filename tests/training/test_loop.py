@@ -22,7 +22,8 @@ def run(scores, **options):
         return {"loss": 1 - score, "accuracy": score, "macro_f1": score}
 
     objective.validate = validate
-    best = fit(objective, TrainingOptions(eval_every=2, **options), history.append)
+    best, ending = fit(objective, TrainingOptions(eval_every=2, **options), history.append)
+    assert (ending == "interrupted") == isinstance(scores[-1], KeyboardInterrupt)
     return best, history, seen, objective.model.get_weights()
 
 

@@ -23,6 +23,13 @@ class Corpus:
     texts: list[str]
     origin: str
 
+    def first(self, characters: int) -> "Corpus":
+        """No more than this many characters, from the start."""
+        starts = accumulate(map(len, self.texts), initial=0)
+        texts = zip(self.texts, starts, strict=False)
+        kept = [text[: characters - start] for text, start in texts if start < characters]
+        return Corpus(kept, f"the first {sum(map(len, kept)):,} characters of {self.origin}")
+
     def hold_out(self, share: float) -> tuple["Corpus", "Corpus"]:
         """All but about the last `share` of the characters, and that last part."""
         ends = list(accumulate(map(len, self.texts)))

@@ -1,6 +1,7 @@
-"""Opening users' text files."""
+"""Reading and writing users' text files."""
 
 import gzip
+import os
 import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -33,15 +34,20 @@ def naming(place: object) -> Iterator[None]:
         raise InputError(f"{place}: {error}") from None
 
 
+def require_existing(path: Path) -> None:
+    """Refuses a path at which there is nothing."""
+    if not os.path.lexists(path):
+        raise InputError(f"{path} does not exist; check the path")
+
+
 @contextmanager
 def open_text(path: Path, encoding: str = UTF8) -> Iterator[IO[str]]:
     """The text of a file, gzipped or not. Only LF ends a line, and line ends are kept."""
     opener = gzip.open if path.suffix.lower() == ".gz" else open
+    require_existing(path)
     try:
         with decoding(path, encoding), opener(path, "rt", encoding=encoding, newline="\n") as file:
             yield file
-    except FileNotFoundError:
-        raise InputError(f"{path} does not exist; check the path") from None
     except BrokenPipeError:
         raise  # from printing what was read, and no fault of the file
     except (OSError, EOFError, zlib.error) as error:
@@ -55,6 +61,20 @@ def read_text(path: Path, encoding: str = UTF8) -> str:
         text = file.read().removeprefix("\ufeff").replace("\r\n", "\n")
     # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
     return text if "\n" in text else text.replace("\r", "\n")
+
+
+def read_lines(path: Path, encoding: str = UTF8) -> list[str]:
+    """Those of a whole file, without their ends."""
+    return read_text(path, encoding).removesuffix("\n").split("\n")
+
+
+def write_text(path: Path, text: str) -> None:
+    """Writes UTF-8, making any folders that are missing."""
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_text(text, "utf-8", errors="replace")
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}); give another --out") from None
 
 
 def package_file(package: str, name: str) -> Path | None:

@@ -11,7 +11,7 @@ import numpy as np
 from zoo.data.files import read_text, saveable
 from zoo.data.pair_columns import PairColumns
 from zoo.data.pronunciations import is_dictionary, read_entries
-from zoo.data.tables import read_columns
+from zoo.data.tables import has_table_name, read_columns
 from zoo.errors import InputError
 from zoo.options import PairOptions
 
@@ -21,8 +21,6 @@ PairSource = FilePath | Iterable[tuple[str, str]]
 
 OUTER_SPACE = " \t\r\n\u00a0\u3000\ufeff"
 """What is dropped from both ends of a source or a target, in training and afterwards alike."""
-
-_TABLES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json"}
 
 
 @dataclass(frozen=True)
@@ -78,7 +76,7 @@ def read_pairs(source: PairSource, targets: FilePath | None, options: PairOption
     if targets is not None:
         return _aligned(path, text, Path(targets), read_text(Path(targets), options.encoding))
     columns = PairColumns(options.source_column, options.target_column)
-    is_table = bool(_TABLES & {suffix.lower() for suffix in path.suffixes})
+    is_table = has_table_name(path)
     if not is_table and is_dictionary(path, text):
         text = "\n".join(map("\t".join, read_entries(text)))
     try:

@@ -7,6 +7,19 @@ from zoo.data.delimited import read_delimited
 from zoo.data.files import naming
 from zoo.data.jsonl import is_jsonl, read_jsonl
 
+_SUFFIXES = {".csv", ".tsv", ".jsonl", ".ndjson", ".json"}
+
+
+def has_table_name(path: Path) -> bool:
+    """Whether a file's name says that it is a table."""
+    return bool(_SUFFIXES & {suffix.lower() for suffix in path.suffixes})
+
+
+def is_table(path: Path, lines: list[str]) -> bool:
+    """Whether a file is a table rather than lines of text, by its name or by its tabs."""
+    lines = list(filter(None, map(str.strip, lines)))
+    return has_table_name(path) or sum("\t" in line for line in lines) > len(lines) / 2
+
 
 def read_columns(
     path: Path, text: str, columns: ColumnFinder, quoted: bool | None

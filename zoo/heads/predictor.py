@@ -14,6 +14,7 @@ from zoo.data.batching import groups, inference_batches, pad
 from zoo.data.corpus import as_texts
 from zoo.data.files import as_lines
 from zoo.heads.encoder import Encoder
+from zoo.heads.inspection import Inspection
 from zoo.layers.stacked import Join
 from zoo.options import Checked, EncoderOptions
 from zoo.text.tokenizer import Tokenizer
@@ -57,8 +58,16 @@ class Predictor(ABC):
         """The number of examples in a file, a folder or memory, and the model's figures on them."""
 
     @abstractmethod
+    def measure(self, data: Any, /) -> Metrics:
+        """The model's figures on data that has been read."""
+
+    @abstractmethod
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         """The export's TensorFlow functions by name, given the model's `GraphTokenizer`."""
+
+    @abstractmethod
+    def inspection(self) -> Inspection:
+        """What `zoo.analysis` needs to look inside the model."""
 
     @abstractmethod
     def head_parts(self) -> dict[str, keras.layers.Layer]:

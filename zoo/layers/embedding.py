@@ -48,6 +48,11 @@ class Embedding(keras.layers.Layer):
             initializer=keras.initializers.RandomNormal(stddev=0.02),
         )
 
+    def rescale(self, deviation: float) -> None:
+        """Gives the table this standard deviation."""
+        table = self.table.numpy()
+        self.table.assign(table * (deviation / table.std()))
+
     def rows_for(self, ids: Tensor, training: bool) -> Tensor:
         """[batch, time, n]: the rows of the table that add up to each step's vector."""
         ids = ops.cast(ids if len(ids.shape) == 3 else ids[..., None], "int32")

@@ -25,6 +25,7 @@ class Readout(keras.layers.Layer):
         dropout: share of features dropped, the same ones at every step.
         towers: above 1, the input is this many outputs side by side, which share only the vectors,
             and the result is a list.
+        norm_bias: give the normalisation a bias too.
     """
 
     def __init__(
@@ -33,10 +34,12 @@ class Readout(keras.layers.Layer):
         norm: bool = False,
         dropout: float = 0.0,
         towers: int = 1,
+        norm_bias: bool = False,
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
         self.embedding, self.norm, self.dropout, self.towers = embedding, norm, dropout, towers
+        self.norm_bias = norm_bias
         self.supports_masking = True
         if dropout:
             self.seeds = keras.random.SeedGenerator()
@@ -50,6 +53,7 @@ class Readout(keras.layers.Layer):
         if not self.embedding.built:
             self.embedding.build(outputs_shape[:2])
         self.gains = each("gain", (width,), "ones") if self.norm else []
+        self.shifts = each("shift", (width,), "zeros") if self.norm and self.norm_bias else []
         self.projections = (
             each("projection", (width, size), "glorot_uniform") if width != size else []
         )
@@ -59,6 +63,8 @@ class Readout(keras.layers.Layer):
         """[batch, time, size]: what the tokens' vectors are multiplied by."""
         if self.gains:
             outputs = normalize(outputs, ops.cast(self.gains[tower], self.compute_dtype))
+        if self.shifts:
+            outputs += ops.cast(self.shifts[tower], self.compute_dtype)
         if training and self.dropout:
             ones = ops.ones_like(outputs[:, :1])
             outputs *= keras.random.dropout(ones, self.dropout, seed=self.seeds)
@@ -92,7 +98,7 @@ class Readout(keras.layers.Layer):
 
     def get_config(self) -> dict[str, Any]:
         embedding = keras.saving.serialize_keras_object(self.embedding)
-        own = {"norm": self.norm, "dropout": self.dropout, "towers": self.towers}
+        own = {name: getattr(self, name) for name in ("norm", "dropout", "towers", "norm_bias")}
         return {**super().get_config(), "embedding": embedding, **own}
 
     @classmethod

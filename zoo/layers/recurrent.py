@@ -1,15 +1,44 @@
 """One cell in one direction."""
 
-from typing import Any
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops
 
-from zoo.cells.contract import Cell
+from zoo.cells.contract import Cell, Stage
 from zoo.layers.engine import recur
 from zoo.layers.tensors import each_step, without_padding
 from zoo.layers.wrapper import Wrapper
 from zoo.types import Shape, Tensor
+
+
+class Unrolled(NamedTuple):
+    """What `recur` was given and what it gave. `real` is the mask as [time, batch, 1] numbers."""
+
+    stages: list[Stage]
+    projected: Tensor
+    start: tuple[Tensor, ...]
+    updates: tuple[Tensor, ...]
+    real: Tensor
+    outputs: Tensor
+    final: tuple[Tensor, ...]
+
+
+Observer = Callable[["Recurrent", Unrolled], Unrolled]
+_observer: ContextVar[Observer] = ContextVar("observer", default=lambda _, run: run)
+
+
+@contextmanager
+def observing(observer: Observer) -> Iterator[None]:
+    """Shows `observer` every recurrence that this thread runs, and goes on with what it returns."""
+    token = _observer.set(observer)
+    try:
+        yield
+    finally:
+        _observer.reset(token)
 
 
 @keras.saving.register_keras_serializable("zoo")
@@ -55,9 +84,9 @@ class Recurrent(Wrapper):
             ]
         real = ops.transpose(ops.cast(mask, self.compute_dtype))[..., None]
         updates = tuple(self._update_shares(real, training) for _ in state)
-        projected = each_step(self.cell.project, inputs)
-        outputs, final = recur(stages, projected, tuple(state), updates, self.reverse, training)
-        return ops.transpose(outputs * real, (1, 0, 2)), list(final)
+        given = stages, each_step(self.cell.project, inputs), tuple(state), updates
+        run = _observer.get()(self, Unrolled(*given, real, *recur(*given, self.reverse, training)))
+        return ops.transpose(run.outputs * real, (1, 0, 2)), list(run.final)
 
     def _update_shares(self, real: Tensor, training: bool) -> Tensor:
         """How much of its change a unit takes at each step; zoneout's mean when not training."""

@@ -1,6 +1,6 @@
 """Several layers of one cell."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any, Literal
 
 import keras
@@ -65,6 +65,13 @@ class Stacked(Wrapper):
         if self.bidirectional and self.join == "each":
             return Bidirectional(cell, merge=self.merge, name=name, **self._inherited())
         return Recurrent(cell, reverse=tower == 1, name=name, **self._inherited())
+
+    def directions(self) -> Iterator[tuple[int, Recurrent]]:
+        """Each layer in each direction, with its level from 1, in the order of the state."""
+        for index, layer in enumerate(self.recurrences):
+            is_both = isinstance(layer, Bidirectional)
+            for own in (layer.forward_layer, layer.backward_layer) if is_both else (layer,):
+                yield index // self.towers + 1, own
 
     def widths(self, input_width: int) -> list[int]:
         """The width of each entry's input, followed by that of each tower's output."""

@@ -35,7 +35,7 @@ def load(model: str | os.PathLike[str]) -> "Predictor":
     build = partial(kind, tokenizer, config.encoder, head)
     with _reading(folder / WEIGHTS):
         stored = safetensors.numpy.load_file(folder / WEIGHTS)
-        expected = _shapes(build)
+        expected = {name: tuple(w.shape) for name, w in outline(build).named_weights().items()}
         for name in sorted(expected.keys() | stored.keys()):
             wanted, found = expected.get(name), stored[name].shape if name in stored else None
             if wanted != found:
@@ -70,17 +70,17 @@ def read_config(folder: Path) -> Config:
         return parse_json(Config, text)
 
 
-def _shapes(build: Callable[[], "Predictor"]) -> dict[str, tuple[int, ...]]:
-    """The shapes of a model's weights, without allocating them."""
+def outline(build: Callable[[], "Predictor"]) -> "Predictor":
+    """A model whose weights have shapes, but take no memory."""
     import keras
 
-    def outline() -> dict[str, tuple[int, ...]]:
+    def deferred() -> "Predictor":
         with keras.StatelessScope(initialize_variables=False):
-            return {name: tuple(weight.shape) for name, weight in build().named_weights().items()}
+            return build()
 
     # Keras would allocate the deferred weights at the end of this thread's next stateless scope.
     with ThreadPoolExecutor(1) as thread:
-        return thread.submit(outline).result()
+        return thread.submit(deferred).result()
 
 
 @contextmanager

@@ -99,9 +99,11 @@ class Tokenizer:
 
     def tokens(self, text: str) -> list[str]:
         """The spelling of each token that the model reads, known or not."""
-        chunks = self._chunks(text[: self.max_characters])
-        tokens = chain.from_iterable(map(self._chunk_tokens, chunks))
-        return list(islice(tokens, self.config.max_length))
+        return list(islice(self.all_tokens(text[: self.max_characters]), self.config.max_length))
+
+    def all_tokens(self, text: str) -> Iterator[str]:
+        """The spelling of every token, however long the text is."""
+        return chain.from_iterable(map(self._chunk_tokens, self._chunks(text)))
 
     def encode(self, text: str) -> Ids:
         """[length] ids; with n-grams, [length, longest]."""

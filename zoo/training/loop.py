@@ -4,7 +4,6 @@ import itertools
 import math
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
 
 import numpy as np
 
@@ -12,38 +11,26 @@ from zoo.console import say
 from zoo.errors import InputError
 from zoo.heads.objective import Objective
 from zoo.options import TrainingOptions
+from zoo.training.history import VALIDATIONS, Checkpoint, Ending
 from zoo.training.optimizer import learning_rate
 from zoo.training.progress import Progress
 from zoo.training.step import TrainStep
-from zoo.types import Metrics
-
-_VALIDATIONS = 10
-
-
-@dataclass(frozen=True)
-class Checkpoint:
-    """One line of a run's history: a validation, and the training since the one before."""
-
-    step: int
-    epoch: float
-    learning_rate: float
-    train_loss: float
-    gradient_norm: float
-    clipped_share: float
-    tokens: int
-    train_seconds: float
-    valid: Metrics
 
 
 def fit(
-    objective: Objective, options: TrainingOptions, record: Callable[[Checkpoint], None]
-) -> Checkpoint:
+    objective: Objective,
+    options: TrainingOptions,
+    record: Callable[[Checkpoint], None],
+    validations: int = VALIDATIONS,
+) -> tuple[Checkpoint, Ending]:
     """Trains, leaves the model with the weights that validated best, and returns that moment."""
     steps = _total_steps(objective, options)
+    every = options.eval_every or math.ceil(steps / validations)
     best, best_weights, waited = None, None, 0
+    ending: Ending = "finished"
     try:
         with Progress(steps) as progress:
-            for now in _checkpoints(objective, options, steps, progress):
+            for now in _checkpoints(objective, options, steps, every, progress):
                 record(now)
                 if best is None or objective.merit(now.valid) > objective.merit(best.valid):
                     best, best_weights, waited = now, objective.model.get_weights(), 0
@@ -52,15 +39,17 @@ def fit(
                 progress.validated(now.train_loss, now.valid, is_best=now is best)
                 if waited >= options.patience and now.step < steps:
                     say(f"stopping early: no gain in {waited} validations")
+                    ending = "stopped early"
                     break
     except (InputError, KeyboardInterrupt) as reason:
         if best is None:
             raise
-        say(str(reason) or "interrupted")
+        ending = "diverged" if isinstance(reason, InputError) else "interrupted"
+        say(str(reason) or ending)
     assert best is not None
     objective.model.set_weights(best_weights)
     objective.finish()
-    return best
+    return best, ending
 
 
 def _total_steps(objective: Objective, options: TrainingOptions) -> int:
@@ -71,10 +60,9 @@ def _total_steps(objective: Objective, options: TrainingOptions) -> int:
 
 
 def _checkpoints(
-    objective: Objective, options: TrainingOptions, steps: int, progress: Progress
+    objective: Objective, options: TrainingOptions, steps: int, every: int, progress: Progress
 ) -> Iterator[Checkpoint]:
     """Takes all the steps, pausing at each validation."""
-    every = options.eval_every or math.ceil(steps / _VALIDATIONS)
     random = np.random.default_rng(options.seed)
     batches = itertools.chain.from_iterable(objective.epoch(random) for _ in itertools.count())
     train_step = TrainStep(objective, options)
@@ -91,9 +79,10 @@ def _checkpoints(
         valid = objective.validate()
         _check_finite(sum(valid.values()), step)
         loss, norm = np.mean(results, axis=0).tolist()
+        largest = max(size for _, size in results)
         clipped = sum(0 < options.clip_norm < size for _, size in results) / len(results)
         epoch = step / objective.steps_per_epoch
-        yield Checkpoint(step, epoch, rate, loss, norm, clipped, tokens, seconds, valid)
+        yield Checkpoint(step, epoch, rate, loss, norm, largest, clipped, tokens, seconds, valid)
 
 
 def _check_finite(value: float, step: int) -> None:

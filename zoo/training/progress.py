@@ -6,7 +6,7 @@ from typing import Self
 
 from rich import progress
 
-from zoo.console import console, figures
+from zoo.console import console, figures, say
 from zoo.types import Metrics
 
 
@@ -47,9 +47,7 @@ class Progress:
         """Reports a validation; a star marks the best so far."""
         step = f"{self._done:>{len(str(self._steps))}}/{self._steps}"
         pace = "" if console.is_terminal else f"  {self._pace()}"
-        console.print(
-            f"{step}  train {loss:.4f}  valid {figures(valid)} {'*' if is_best else ' '}{pace}"
-        )
+        say(f"{step}  train {loss:.4f}  valid {figures(valid)} {'*' if is_best else ' '}{pace}")
 
     def _pace(self) -> str:
         """The speed is that of training alone; the time left includes validations."""

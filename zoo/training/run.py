@@ -1,8 +1,8 @@
-"""The stages that every task's run goes through, from options to a saved and reloaded model."""
+"""The stages of a run that tasks share: word vectors, starting the backend, and training."""
 
 import json
 from collections.abc import Sequence
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,6 +12,7 @@ from zoo.errors import InputError
 from zoo.options import EncoderOptions, TextOptions, TrainingOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
+from zoo.training.history import Checkpoint, Ending
 from zoo.types import Floats, Ids
 
 if TYPE_CHECKING:
@@ -19,6 +20,11 @@ if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
 
 Vectors = dict[int, Floats]
+
+
+@dataclass(frozen=True, kw_only=True)
+class RunOptions(TrainingOptions, EncoderOptions):
+    """What the options of every task start from."""
 
 
 def learn_tokenizer(texts: Sequence[str], options: TextOptions) -> tuple[Tokenizer, Vectors]:
@@ -88,12 +94,16 @@ def model_name(options: EncoderOptions) -> str:
     return f"{'bi' if options.bidirectional else ''}{options.cell}-{options.layers}x{options.units}"
 
 
-def train_with_history(objective: "Objective", options: TrainingOptions, history: Path) -> None:
+def train_with_history(
+    objective: "Objective", options: TrainingOptions, history: Path, validations: int
+) -> Ending:
     """Trains, appending a line of JSON to `history` at each validation."""
     from zoo.training.loop import fit
 
-    with history.open("a", encoding="utf-8") as file:
-        best = fit(
-            objective, options, lambda now: print(json.dumps(asdict(now)), file=file, flush=True)
-        )
+    def record(now: Checkpoint) -> None:
+        with history.open("a", encoding="utf-8") as file:
+            print(json.dumps(asdict(now)), file=file)
+
+    best, ending = fit(objective, options, record, validations)
     say(f"keeping the weights of step {best.step:,}")
+    return ending

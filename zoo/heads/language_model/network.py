@@ -19,13 +19,13 @@ class Network:
     def __init__(self, encoder: Encoder, tied: bool, norm: bool, dtype: str) -> None:
         self.embedding, self._stack = encoder.embedding, encoder.stack
         self.directions = range(self._stack.towers)
-        self.output_embedding = self.embedding
-        if not tied:
-            shape = self.embedding.vocab_size, self.embedding.size
-            self.output_embedding = Embedding(*shape, name="output_embedding", dtype=dtype)
         towers, dropout = self._stack.towers, self._stack.dropout
+        self.output_embedding = self.embedding
+        if not tied:  # the textbook output: a full layer norm, and one dense layer
+            shape = self.embedding.vocab_size, self._stack.widths(self.embedding.size)[-1]
+            self.output_embedding = Embedding(*shape, name="output_embedding", dtype=dtype)
         self.readout = Readout(
-            self.output_embedding, norm, dropout, towers, name="readout", dtype=dtype
+            self.output_embedding, norm, dropout, towers, not tied, name="readout", dtype=dtype
         )
         self.state_size = self._stack.packed_size
 

@@ -32,9 +32,11 @@ class LanguageModelling:
         bptt: int,
         samples: int,
         epochs: int,
+        carries: bool = True,
     ) -> None:
         self._predictor, self._network = model, model.network
         self._train, self._valid, self._bptt = train, valid, bptt
+        self._fresh_share = _FRESH_SHARE if carries else 1
         self._lanes = min(lanes, math.ceil((len(train) - 1) / bptt))
         counts = token_counts(train, model.tokenizer.size)
         self._softmax, self._occurs_once = SampledSoftmax(counts, samples), counts == 1
@@ -70,7 +72,7 @@ class LanguageModelling:
             batch: Batch = {
                 "ids": windows[:, :-1],
                 "targets": windows[:, 1:],
-                "goes_on": (random.random((len(windows), 1)) >= _FRESH_SHARE) & (step > 0),
+                "goes_on": (random.random((len(windows), 1)) >= self._fresh_share) & (step > 0),
                 **self._softmax.draw(windows[:, 1:], random),
             }
             yield batch, self._lanes * self._bptt

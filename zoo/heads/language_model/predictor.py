@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from zoo.data.batching import inference_batches
 from zoo.data.corpus import TextSource, as_texts, read_corpus
+from zoo.heads.inspection import Inspection
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import Scorer, stream_metrics
 from zoo.heads.language_model.streams import Stream, to_stream
@@ -137,6 +138,11 @@ class LanguageModel(Predictor):
         from zoo.heads.language_model.signatures import Signatures
 
         return Signatures(self.network, self.writer, tokenizer, self.head.sampling).by_name()
+
+    def inspection(self) -> Inspection:
+        from zoo.heads.language_model.inspection import LanguageModelInspection
+
+        return LanguageModelInspection(self)
 
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         return self.network.parts()

@@ -10,6 +10,7 @@ import numpy as np
 
 from zoo.data.labelled import Labelled, Source, read_labelled
 from zoo.data.labels import label_ids
+from zoo.heads.inspection import Inspection
 from zoo.heads.predictor import Predictor, batched
 from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
 from zoo.layers import Pooling
@@ -49,12 +50,12 @@ class Classifier(Predictor):
     ) -> None:
         super().__init__(tokenizer, options, head, dtype)
         self.labels = head.labels
-        self._pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
+        self.pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
         self.output = keras.layers.Dense(len(head.labels), name="logits", dtype="float32")
         ids = keras.Input((None, *tokenizer.step_shape), dtype="int32", name="ids")
         outputs, mask, state = self.encoder(ids)
         last = keras.ops.concatenate(self.encoder.stack.final_outputs(state), axis=-1)
-        vectors = self._pooling(outputs, mask=mask, last=last)
+        vectors = self.pooling(outputs, mask=mask, last=last)
         logits = self.output(keras.layers.Dropout(options.dropout, dtype=dtype)(vectors))
         self.keras_model = keras.Model(ids, logits, name=self.task)
         self.vector_model = keras.Model(ids, vectors)
@@ -99,5 +100,10 @@ class Classifier(Predictor):
         answer = partial(in_batches, classify, max_length=tokenizer.max_length)
         return {"serving_default": signature(answer, text="string")}
 
+    def inspection(self) -> Inspection:
+        from zoo.heads.sentiment.inspection import ClassifierInspection
+
+        return ClassifierInspection(self)
+
     def head_parts(self) -> dict[str, keras.layers.Layer]:
-        return {"pooling": self._pooling, "output": self.output}
+        return {"pooling": self.pooling, "output": self.output}

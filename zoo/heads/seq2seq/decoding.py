@@ -44,6 +44,8 @@ class Translation(Candidate):
     source_tokens: list[str] = field(repr=False)
     tokens: list[str] = field(repr=False)
     """They join to `text`. The last, which is empty, ends it."""
+    ids: list[int] = field(repr=False)
+    """Those of `tokens`."""
     attention: list[list[float]] | None = field(repr=False)
     """For each of `tokens`, a weight for each of `source_tokens`; None without attention."""
 
@@ -147,5 +149,6 @@ class PythonDecoder:
                 n_best=[best, *(other for other in others if other.score > search.NEVER / 2)],
                 source_tokens=source,
                 tokens=pieces[0],
+                ids=[own % self._network.embedding.vocab_size for own in spellings[0] if own],
                 attention=weights[: len(pieces[0]), : len(source)].tolist() if attends else None,
             )

@@ -46,8 +46,8 @@ class Network:
     def widen_small_tables(self) -> None:
         """Starts the vectors of a small vocabulary far apart: none of its tokens is rare."""
         for embedding in (self.source_embedding, self.embedding):
-            table = embedding.table.numpy()
-            embedding.table.assign(table * max(1.5 / np.sqrt(len(table)) / table.std(), 1))
+            if (wide := 1.5 / np.sqrt(embedding.vocab_size)) > embedding.table.numpy().std():
+                embedding.rescale(wide)
 
     def encode(self, source: Tensor) -> tuple[list[Memory], Tensor]:
         """`EncoderDecoder.encode` of [batch, time] ids."""

@@ -15,6 +15,7 @@ from zoo.data.batching import Indices, inference_batches, pad
 from zoo.data.corpus import as_texts
 from zoo.data.pairs import OUTER_SPACE, Pairs, PairSource, read_pairs
 from zoo.heads import sampling
+from zoo.heads.inspection import Inspection
 from zoo.heads.parallel import side_by_side
 from zoo.heads.predictor import Predictor
 from zoo.heads.seq2seq.decoding import PythonDecoder, Translation
@@ -98,6 +99,11 @@ class Translator(Predictor):
         from zoo.heads.seq2seq.signatures import Signatures
 
         return Signatures(self.network, self.search, tokenizer, self.head.decoding).by_name()
+
+    def inspection(self) -> Inspection:
+        from zoo.heads.seq2seq.inspection import TranslatorInspection
+
+        return TranslatorInspection(self)
 
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         return self.network.parts()

@@ -23,17 +23,37 @@ def respond(
     tagger: "Tagger", lines: Iterator[str], name: str, output: Output, options: TaggerInputOptions
 ) -> None:
     """A CoNLL file comes back with new tags; anything else gets one result a line."""
+    form, layout, lines = _opened(tagger, lines, name, options)
+    with naming(name):
+        if form == "conll":
+            _rewrite(tagger, layout, lines, output, options)
+            return
+        for texts in groups(_texts(as_lines(lines), form, options)):
+            output.results(tagger.predict(texts))
+
+
+def read_input(
+    tagger: "Tagger", lines: Iterator[str], name: str, options: TaggerInputOptions
+) -> Iterator["Text"]:
+    """The texts or sentences that `respond` would tag."""
+    form, layout, lines = _opened(tagger, lines, name, options)
+    with naming(name):
+        if form == "conll":
+            tokens = layout.token_column(options.token_column)
+            yield from (sentence.column(tokens) for sentence in layout.sentences(lines))
+        else:
+            yield from _texts(as_lines(lines), form, options)
+
+
+def _opened(
+    tagger: "Tagger", lines: Iterator[str], name: str, options: TaggerInputOptions
+) -> tuple[str, conll.Layout, Iterator[str]]:
+    """The lines' format, their layout if that is CoNLL, and all of them again."""
     head = list(islice(lines, conll.HEAD_LINES))
     if len(head) == 1:  # an old Mac's line ends, if the lines turn out to be CoNLL
         old_mac = re.findall(r"[^\r]*\r\n?|[^\r]+", head[0])
         head = old_mac if _format(tagger, old_mac, name, options) == "conll" else head
-    form, lines = _format(tagger, head, name, options), chain(head, lines)
-    with naming(name):
-        if form == "conll":
-            _rewrite(tagger, conll.Layout(head), lines, output, options)
-            return
-        for texts in groups(_texts(as_lines(lines), form, options)):
-            output.results(tagger.predict(texts))
+    return _format(tagger, head, name, options), conll.Layout(head), chain(head, lines)
 
 
 def _format(tagger: "Tagger", head: list[str], name: str, options: TaggerInputOptions) -> str:

@@ -53,9 +53,9 @@ class Network:
         self.model = keras.Model(ids, self._crf(scores, mask=mask) if self._crf else scores)
         self.vector_model = keras.Model(ids, Pooling("mean", dtype=dtype)(outputs, mask=mask))
 
-    def losses(self, batch: Named, states: Tensor) -> Tensor:
-        """[batch]: the negative log-likelihood of [batch, time] states, in training."""
-        scores, mask = self._scores(batch, training=True)
+    def losses(self, batch: Named, states: Tensor, training: bool = True) -> Tensor:
+        """[batch]: the negative log-likelihood of [batch, time] states."""
+        scores, mask = self._scores(batch, training)
         if self._crf and self._crf.trainable:
             return -self._crf.log_likelihood(scores, states, mask)
         losses = ops.sparse_categorical_crossentropy(states, scores, from_logits=True)

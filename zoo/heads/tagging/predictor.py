@@ -16,6 +16,7 @@ from zoo.data.labels import UNSEEN
 from zoo.data.restoration import read_restoration, restored
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
 from zoo.errors import InputError
+from zoo.heads.inspection import Inspection
 from zoo.heads.predictor import Predictor
 from zoo.heads.tagging.batching import word_batch, word_shapes
 from zoo.heads.tagging.head import Head
@@ -102,6 +103,11 @@ class Tagger(Predictor):
         from zoo.heads.tagging.signatures import Signatures
 
         return Signatures(self.network, tokenizer, self.tags).by_name()
+
+    def inspection(self) -> Inspection:
+        from zoo.heads.tagging.inspection import TaggerInspection
+
+        return TaggerInspection(self)
 
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         return self.network.parts()

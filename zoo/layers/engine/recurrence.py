@@ -55,6 +55,14 @@ def recur(
     return primitives.with_gradient(forward, backward, inputs, updates)
 
 
+def time_step(
+    stages: Sequence[Stage], projected: Tensor, old: Parts, shares: Parts
+) -> tuple[Parts, list[tuple[Any, ...]]]:
+    """`advance`, of whose change each part of the state takes its share."""
+    new, entered = advance(stages, projected, old)
+    return tuple(a + share * (b - a) for a, b, share in zip(old, new, shares, strict=True)), entered
+
+
 def _forward(
     stages: Sequence[Stage],
     reverse: bool,
@@ -70,8 +78,7 @@ def _forward(
 
     def body(old: Parts, now: Tree) -> tuple[Parts, Tree]:
         x, shares = now
-        new, entered = advance(stages, x, old)
-        new = tuple(a + share * (b - a) for a, b, share in zip(old, new, shares, strict=True))
+        new, entered = time_step(stages, x, old, shares)
         products = [product for product, _ in entered if product is not None]
         return new, (new[0], (products, [state for _, state in entered]) if save else ())
 

@@ -1,0 +1,1 @@
+"""Looking inside trained models, and comparing them fairly."""

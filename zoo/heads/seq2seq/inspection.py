@@ -1,0 +1,70 @@
+"""Looking inside an encoder/decoder: what it attends to."""
+
+import math
+from collections.abc import Iterable
+from pathlib import Path
+
+import keras
+import numpy as np
+from keras import ops
+
+from zoo.data.files import read_lines
+from zoo.data.pairs import read_pairs
+from zoo.data.pronunciations import is_dictionary
+from zoo.data.tables import is_table
+from zoo.heads.inspection import Example, Inspection, Passage, first
+from zoo.heads.seq2seq.network import previous_of
+from zoo.heads.seq2seq.predictor import Translator
+from zoo.options import PairOptions
+from zoo.text.vocabulary import PAD
+from zoo.types import Floats, Named, Tensor
+
+
+class TranslatorInspection(Inspection):
+    """The decoder reads the target that the model writes, and the loss is that target's."""
+
+    file_options = PairOptions
+    token_cost = 32
+
+    def __init__(self, model: Translator) -> None:
+        self._model, core = model, model.network.core
+        self.stacks = {"encoder": core.encoder, "decoder": core.decoder}
+        self.shapes = dict.fromkeys(("source", "targets"), keras.KerasTensor((None, None), "int32"))
+        if core.attention == "none":
+            self.legend, self.strongest = "the surprise at each token of the output, in bits", 4.0
+            self.joined = True
+        else:
+            self.legend = "the mean attention to each token of the source"
+            self.joined = model.tokenizer.config.kind == "char"
+
+    def read_file(self, path: Path, options: PairOptions) -> Iterable[str]:
+        is_named = options.source_column or options.target_column
+        lines = read_lines(path, options.encoding)
+        if is_named or is_table(path, lines) or is_dictionary(path, "\n".join(lines)):
+            return read_pairs(path, None, options).references()
+        return lines
+
+    def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
+        model = self._model
+        texts = list(first(texts, lambda text: model.encode([text])[0], most_tokens))
+        return [
+            Example({"source": ids, "targets": np.array(own.ids)}, own.source_tokens, own)
+            for ids, own in zip(model.encode(texts), model.predict(texts), strict=True)
+        ]
+
+    def read(self, batch: Named) -> tuple[Tensor, Tensor]:
+        network, targets = self._model.network, batch["targets"]
+        queries, *_ = network.read(previous_of(targets), *network.encode(batch["source"]))
+        scores = network.readout.log_probabilities(0, queries, targets)
+        losses = ops.where(targets > PAD, -scores, 0.0)
+        return ops.sum(losses), losses / math.log(2)
+
+    def passage(self, example: Example, values: Floats) -> Passage:
+        answer, source = example.answer, example.tokens
+        written = answer.tokens[:-1]
+        if answer.attention is None:
+            gap = "" if self._model.tokenizer.config.kind == "char" else " "
+            return Passage(gap.join(source), written, values[: len(written)].tolist())
+        rows = zip(written, answer.attention, strict=False)
+        parts = [Passage(token, source, weights) for token, weights in rows]
+        return Passage(answer.text, source, np.mean(answer.attention, axis=0).tolist(), parts=parts)
