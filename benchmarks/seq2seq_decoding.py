@@ -24,7 +24,7 @@ def decoding(folder, path):
     texts = read_lines(path)
     printed, seconds, _ = python("-m", "zoo", "predict", folder, "--input", path)
     runs = {"predict --input, with start-up": (printed.decode().splitlines(), seconds)}
-    runtime.start(loading.read_config(folder).encoder)
+    runtime.start(loading.read_config(folder).encoder.units)
     import tensorflow as tf
 
     with tempfile.TemporaryDirectory() as scratch:

@@ -22,6 +22,7 @@ from zoo.analysis.verdict import as_text
 from zoo.cli import Parser, import_modules, run_command
 from zoo.console import say
 from zoo.data.files import naming, write_text
+from zoo.errors import InputError
 from zoo.options import COMPARISON, RUN
 from zoo.serving.folder import RUNS
 from zoo.training import run
@@ -37,11 +38,13 @@ def compare(name: str, wanted: Plan, **given: Any) -> Comparison:
     kind, out = TASKS[name], _out(name, given)
     variants = plan.variants(wanted, kind.options_type, given)
     check_folder(out)
+    if given.get("processes", 1) > 1:
+        raise InputError("a comparison runs in one process; use --devices for several GPUs")
     for variant in variants:
         plan.options_of(kind.options_type, given | variant)
     task = kind(plan.options_of(kind.options_type, given | variants[0]))
     trials = Trials(task, out, metric := wanted.metric or task.metric)
-    run.start(task.encoder(task.options), task.options, task.halves)
+    run.start(task.options)
 
     sizer = Sizer(task, given, variants[0], wanted.budget)
     full = [(variant, sizer.widest(variant)) for variant in variants]

@@ -111,7 +111,7 @@ class Options(SamplingOptions, TokenOptions, FileOptions, run.RunOptions):
 class LanguageModelTask(Task[Options, "LanguageModel"]):
     """Plain text, as one stream of ids for each split."""
 
-    name, options_type, sample, halves = "language_model", Options, "The", True
+    name, options_type, sample = "language_model", Options, "The"
     metric = "loss"
 
     def __init__(self, options: Options) -> None:

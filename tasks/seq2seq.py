@@ -122,7 +122,7 @@ class Options(DecodingOptions, TokenOptions, PairOptions, run.RunOptions):
 class Seq2SeqTask(Task[Options, "Translator"]):
     """Sources with their targets."""
 
-    name, options_type, sample, halves = "seq2seq", Options, "hello", True
+    name, options_type, sample = "seq2seq", Options, "hello"
     metric = "chrf"
 
     def __init__(self, options: Options) -> None:

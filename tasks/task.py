@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
 
 import zoo
+from zoo import runtime
 from zoo.console import say
 from zoo.options import EncoderOptions
 from zoo.serving import folder
@@ -50,8 +51,6 @@ class Task(ABC, Generic[TaskOptions, Model]):
     options_type: ClassVar[Any]
     sample: ClassVar[str]
     """A text for the command that a run suggests next."""
-    halves: ClassVar[bool] = False
-    """Whether the objective runs the two halves of a batch side by side."""
 
     options: TaskOptions
     """With the defaults that follow from the data."""
@@ -106,10 +105,13 @@ class Task(ABC, Generic[TaskOptions, Model]):
         self, options: TaskOptions, out: Path, validations: int = VALIDATIONS
     ) -> Result[Model]:
         """Trains a model into an empty folder. `--eval-every` overrides `validations`."""
-        model = self.model(options, run.start(self.encoder(options), options, self.halves))
-        objective = self.objective(model, options)
-        ending = run.train_with_history(objective, options, out / folder.HISTORY, validations)
-        folder.save(model, out)
+        dtype = run.start(options)
+        with runtime.backend().on_devices(options):
+            runtime.backend().require_agreement(self.tokenizer.config, _numbers(options))
+            model = self.model(options, dtype)
+            objective = self.objective(model, options)
+            ending = run.train_with_history(objective, options, out / folder.HISTORY, validations)
+            folder.save(model, out)
         del objective
 
         # The figures are those of the model that users will load, in float32.
@@ -122,6 +124,13 @@ class Task(ABC, Generic[TaskOptions, Model]):
         examples = {name: counts.get(name, 0) for name in ("train", "valid", "test")}
         test = metrics.get("test", {})
         return Result(model, out, examples, metrics["valid"], test, self.notes(model), ending)
+
+
+def _numbers(options: run.RunOptions) -> dict[str, Any]:
+    """What processes that train together must share. Their paths may differ."""
+    given = vars(options) | {"process": None, "threads": None}
+    numbers = {name: value for name, value in given.items() if isinstance(value, int | float)}
+    return numbers | vars(options.part(EncoderOptions))
 
 
 def read_splits(

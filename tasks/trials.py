@@ -22,7 +22,7 @@ from zoo.training.run import model_name
 
 VALIDATIONS = 40
 _RUNS, _RESULT = "runs", "result.json"
-_NOT_DECIDING = ("out", "threads", "train", "valid", "test")
+_NOT_DECIDING = ("out", "threads", "devices", "train", "valid", "test")
 """The data counts by its content."""
 
 

@@ -108,7 +108,7 @@ def inspect(arguments: argparse.Namespace) -> None:
 def _load(arguments: argparse.Namespace) -> "Predictor":
     folder = loading.find(arguments.model)
     import_modules(arguments.modules)
-    runtime.start(loading.read_config(folder).encoder)
+    runtime.start(loading.read_config(folder).encoder.units)
     return loading.load(folder)
 
 

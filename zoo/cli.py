@@ -85,6 +85,7 @@ def import_modules(names: Iterable[str]) -> None:
 
 def run_command(command: Callable[[], None]) -> None:
     """Runs a command. A user's mistake ends it with one line and status 2, not a traceback."""
+    runtime.own_process()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # a label that the locale cannot spell
     try:

@@ -2,6 +2,7 @@
 
 import codecs
 import math
+import re
 from dataclasses import Field, dataclass, field, fields, replace
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
@@ -276,7 +277,26 @@ class DecodingOptions(SamplingOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TrainingOptions(Checked):
+class DeviceOptions(Checked):
+    """Training on several devices, each of which takes some rows of every batch."""
+
+    devices: int = option(1, RUN, "GPUs or logical CPUs of this process; above 1 needs JAX", 1, 65)
+    processes: int = option(1, RUN, "processes that train together, on any machines", 1, 1_025)
+    process: int = option(0, RUN, "this one's number among them, from 0", 0)
+    coordinator: str | None = option(None, RUN, "HOST:PORT at which process 0 listens")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.process >= self.processes:
+            raise InputError(f"--process must be below --processes, which is {self.processes}")
+        if (self.processes > 1) != bool(self.coordinator):
+            raise InputError("--processes and --coordinator go together; give both or neither")
+        if self.coordinator and not re.fullmatch(r".+:\d{1,5}", self.coordinator):
+            raise InputError("--coordinator needs a host and a port, such as 10.0.0.1:8476")
+
+
+@dataclass(frozen=True, kw_only=True)
+class TrainingOptions(DeviceOptions):
     """The loop and the optimiser."""
 
     epochs: int | None = option(None, TRAINING, "passes over the data (default: by its size)", 1)

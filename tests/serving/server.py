@@ -20,7 +20,7 @@ Sigmoid Sign Size Softmax Split Squeeze StatefulPartitionedCall StatelessIf Stat
 StaticRegexFullMatch StaticRegexReplace StopGradient StridedSlice StringJoin StringLength
 StringSplitV2 Sub Substr Sum Tanh TensorListConcatV2 TensorListReserve TensorListSetItem
 TensorListStack TensorScatterAdd TensorScatterUpdate Tile TopKV2 Transpose UnicodeDecode
-UnicodeEncode Unique Unpack UpperBound VarHandleOp Where While ZerosLike
+UnicodeEncode Unique Unpack UnsortedSegmentMax UpperBound VarHandleOp Where While ZerosLike
 """
 
 

@@ -29,9 +29,8 @@ def both(kind, keep_case=False, max_length=12, end=None):
     if kind == "space" and end is None:
         tokenizer = tokenizer.with_ngrams(["a b e a b"] * 2, longest=3, count=9)
     signature = [tf.TensorSpec([None], tf.string)]
-    return tokenizer, tf.function(
-        GraphTokenizer(tokenizer), input_signature=signature, autograph=False
-    )
+    graph = GraphTokenizer(tokenizer)
+    return tokenizer, tf.function(lambda t: graph.batch(*graph.read(t)), signature, autograph=False)
 
 
 def decomposable():

@@ -38,7 +38,7 @@ StepFunction = Callable[[Blocks, Blocks, Any, Params], Step]
 
 
 class Stage(NamedTuple):
-    """One recurrent product, `state.output @ kernel`, and the pointwise step that follows it.
+    """One recurrent product, `state.output @ kernel + bias`, and the pointwise step after it.
 
     `apply(projected, product, state, params)` gives a `Step` and reads no weight but `params`.
     With `adds_input`, the product has the projected input added to it, and `apply` needs no other.
@@ -46,6 +46,7 @@ class Stage(NamedTuple):
 
     apply: Callable[..., Step]
     kernel: Tensor | None
+    bias: Tensor | None
     params: dict[str, Tensor]
     adds_input: bool
 
@@ -167,21 +168,25 @@ class Cell(keras.layers.Layer):
         stages = []
         for index, step in enumerate(self.steps):
             params = {name: values[name] for name in self.pointwise()}
-            if index > 0:
+            is_summed = self.additive and not self.layer_norm
+            bias = biases[-1] if index == 0 and self.recurrent_bias else None
+            if index > 0 and is_summed:
+                bias = biases[index]
+            elif index > 0:
                 params["_input"] = biases[index]
-            elif self.recurrent_bias:
-                params["_bias"] = biases[-1]
             if f"recurrent_gain_{index}" in values:
                 params["_gain"] = values[f"recurrent_gain_{index}"]
+                if bias is not None:  # it must follow the normalisation
+                    params["_bias"], bias = bias, None
             kernel = values.get(f"recurrent_kernel_{index}")
-            adds_input = self.additive and index == 0 and not self.layer_norm
-            stages.append(Stage(partial(self._apply, step, adds_input), kernel, params, adds_input))
+            apply = partial(self._apply, step, is_summed)
+            stages.append(Stage(apply, kernel, bias, params, adds_input=is_summed and index == 0))
         return stages
 
     def _apply(
         self,
         step: StepFunction,
-        adds_input: bool,
+        is_summed: bool,
         projected: Tensor | None,
         product: Tensor | None,
         state: Sequence[Tensor],
@@ -191,7 +196,7 @@ class Cell(keras.layers.Layer):
             product = normalize(product, params["_gain"])
         if "_bias" in params:
             product = ops.add(product, params["_bias"])
-        if adds_input:
+        if is_summed:
             x, h = Blocks(**dict.fromkeys(self.blocks, _AlreadyAdded())), _cut(product, self.blocks)
         else:
             x = _cut(params.get("_input", projected), self.blocks)
@@ -213,8 +218,10 @@ def advance(
 ) -> tuple[tuple[Tensor, ...], list[tuple[Any, ...]]]:
     """One time step: the new state, and the product and state that went into each stage."""
     state, entered = tuple(state), []
-    for apply, kernel, params, adds_input in stages:
+    for apply, kernel, bias, params, adds_input in stages:
         product = None if kernel is None else ops.matmul(state[0], kernel)
+        if bias is not None:
+            product = ops.add(product, bias)
         if adds_input:
             product += projected
         entered.append((product, state))

@@ -15,6 +15,8 @@ TOKENS_PER_BATCH = 32_768
 """Bounds the memory of inference, however the lengths are mixed."""
 
 ROWS_PER_BATCH = 256
+_ROWS_IN_A_STEP = 32
+"""A turn of the loop costs about as much as this many rows."""
 _POOL_BATCHES = 100
 _GROUP_SIZE = 4096
 
@@ -37,10 +39,17 @@ def training_batches(lengths: Indices, size: int, random: np.random.Generator) -
 def inference_batches(lengths: Sequence[int] | Indices) -> Iterator[Indices]:
     """Every index once, longest first, in batches within the limits on tokens and rows."""
     rest = np.argsort(lengths, kind="stable")[::-1]
+    sizes = np.maximum(lengths, 1)[rest]
     while len(rest):
-        rows = np.clip(TOKENS_PER_BATCH // max(lengths[rest[0]], 1), 1, ROWS_PER_BATCH)
+        fitting = sizes[: min(max(TOKENS_PER_BATCH // sizes[0], 1), ROWS_PER_BATCH)]
+        rows = 1 + np.argmax(efficiency(np.arange(1, len(fitting) + 1), np.cumsum(fitting)))
         yield rest[:rows]
-        rest = rest[rows:]
+        rest, sizes = rest[rows:], sizes[rows:]
+
+
+def efficiency(rows: Any, tokens: Any) -> Any:
+    """Of a batch, given its longest text: more rows share each step's cost, but add padding."""
+    return tokens / (rows + _ROWS_IN_A_STEP)
 
 
 def groups(items: Iterable[Item]) -> Iterator[list[Item]]:

@@ -53,10 +53,14 @@ class Encoder:
             dtype=dtype,
         )
 
-    def __call__(self, ids: Tensor) -> Encoded:
-        """ids: [batch, time] or [batch, time, n-grams], padded with zeros."""
+    def __call__(self, ids: Tensor, only_answers: bool = False) -> Encoded:
+        """ids: [batch, time] or [batch, time, n-grams], padded with zeros.
+
+        `only_answers` is faster, but gives a repeated token's whole gradient to one of its steps.
+        """
+        keys = ids if only_answers and len(ids.shape) == 2 else None
         mask = self.embedding.compute_mask(ids)
-        outputs, state = self.stack(self.embedding(ids), mask=mask)
+        outputs, state = self.stack(self.embedding(ids), mask=mask, keys=keys)
         return Encoded(outputs, mask, state)
 
     def parts(self) -> dict[str, keras.layers.Layer]:

@@ -20,6 +20,10 @@ class Objective(Protocol):
     """The layers that the loss calls once each, by the name of the array that it gives them."""
     lookups: dict[str, Embedding]
     """Further arrays of ids, for each of which the loss finds a table's rows in NAME_rows."""
+    shared: tuple[str, ...]
+    """The arrays that do not have a row for each example."""
+    is_divisible: bool
+    """Whether the halves of a batch should run side by side. Their losses must add up."""
     initial_state: Batch
     """Arrays that each step receives in its batch, and hands on to the next."""
     steps_per_epoch: int

@@ -12,6 +12,9 @@ Result = TypeVar("Result")
 
 def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, with as many calls at a time as the backend has room for."""
+    if len(items := list(items)) < 2:  # a thread would cost a short text a tenth of its time
+        yield from map(function, items)
+        return
     pool = ThreadPoolExecutor(runtime.backend().side_by_side())
     try:
         yield from pool.map(function, items)

@@ -10,11 +10,12 @@ import numpy as np
 
 from zoo import runtime
 from zoo.console import Output
-from zoo.data.batching import groups, inference_batches, pad
+from zoo.data.batching import Indices, groups, inference_batches, pad
 from zoo.data.corpus import as_texts
 from zoo.data.files import as_lines
 from zoo.heads.encoder import Encoder
 from zoo.heads.inspection import Inspection
+from zoo.heads.parallel import side_by_side
 from zoo.layers.stacked import Join
 from zoo.options import Checked, EncoderOptions
 from zoo.text.tokenizer import Tokenizer
@@ -117,11 +118,13 @@ def batched(model: keras.Model) -> Callable[[Sequence[Ids]], Floats]:
     width = model.output.shape[-1]
 
     def apply(sequences: Sequence[Ids]) -> Floats:
-        outputs = np.empty((len(sequences), width), np.float32)
-        for indices in inference_batches([len(ids) for ids in sequences]):
+        def one_batch(indices: Indices) -> None:
             rows = [sequences[index] for index in indices]
             ids = pad(rows, backend.padded_size(len(rows)), backend.padded_size(len(rows[0])))
             outputs[indices] = np.asarray(run({"ids": ids}))[: len(rows)]
+
+        outputs = np.empty((len(sequences), width), np.float32)
+        list(side_by_side(one_batch, inference_batches([len(ids) for ids in sequences])))
         return outputs
 
     return apply

@@ -9,7 +9,7 @@ from typing import Any
 
 import tensorflow as tf
 
-from zoo.data.batching import ROWS_PER_BATCH, TOKENS_PER_BATCH
+from zoo.data.batching import ROWS_PER_BATCH, TOKENS_PER_BATCH, efficiency
 from zoo.options import Checked, SamplingOptions, allowed_range
 from zoo.text.graph import GraphTokenizer, padded
 from zoo.types import Named, Tensor, Tree
@@ -75,20 +75,23 @@ def in_batches(answer: Callable[[Named], Named], request: Named, max_length: int
     return in_order(answer, request, tf.minimum(tf.strings.length(request["text"]), max_length))
 
 
-def in_order(answer: Callable[[Named], Named], request: Named, sizes: Tensor) -> Named:
+def in_order(
+    answer: Callable[[Named], Named], request: Named, sizes: Tensor, scale: int = 1
+) -> Named:
     """`by_size`, with the outputs in the order of the request's rows."""
-    outputs, order = by_size(answer, request, sizes)
+    outputs, order = by_size(answer, request, sizes, scale)
     places = tf.math.invert_permutation(order)[:-1]
     return {name: tf.gather(rows, places) for name, rows in outputs.items()}
 
 
 def by_size(
-    answer: Callable[[Named], Named], request: Named, sizes: Tensor
+    answer: Callable[[Named], Named], request: Named, sizes: Tensor, scale: int = 1
 ) -> tuple[Named, Tensor]:
     """Answers the rows with the most tokens first, a bounded number of tokens at a time.
 
     Returns the outputs end to end, and the order of the rows. That ends with one more row, of
     zeros, which is answered only if there is no other: even then the outputs get their shapes.
+    `scale` makes batches that many times as large, for work that is lighter than a network's.
     """
     count = tf.size(sizes)
     request = {
@@ -101,7 +104,12 @@ def by_size(
     traced = tf.function(answer, autograph=False).get_concrete_function(specs)
 
     def next_batch(start: Tensor, index: Tensor, answers: Tree) -> tuple[Tensor, Tensor, Tree]:
-        rows = tf.clip_by_value(TOKENS_PER_BATCH // sizes[order[start]], 1, ROWS_PER_BATCH)
+        most = tf.clip_by_value(
+            scale * TOKENS_PER_BATCH // sizes[order[start]], 1, scale * ROWS_PER_BATCH
+        )
+        tokens = tf.cumsum(tf.gather(sizes, order[start : start + most]))
+        counts = (tf.range(tf.size(tokens)) + 1) / scale
+        rows = 1 + tf.argmax(efficiency(counts, tf.cast(tokens, counts.dtype)), 0, tf.int32)
         end = tf.minimum(start + rows, tf.maximum(count, 1))
         outputs = traced({name: tf.gather(c, order[start:end]) for name, c in request.items()})
         return end, index + 1, {name: answers[name].write(index, outputs[name]) for name in answers}

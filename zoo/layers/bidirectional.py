@@ -51,12 +51,17 @@ class Bidirectional(Wrapper):
         self.backward_layer.build(sequences_shape)
 
     def run(
-        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+        self,
+        sequences: Tensor,
+        state: list[Tensor],
+        mask: Tensor,
+        training: bool,
+        keys: Tensor = None,
     ) -> tuple[Tensor, list[Tensor]]:
         # The two loops share nothing, so the backend is free to give each its own core.
         half = len(state) // 2
-        forward, last = self.forward_layer.run(sequences, state[:half], mask, training)
-        backward, first = self.backward_layer.run(sequences, state[half:], mask, training)
+        forward, last = self.forward_layer.run(sequences, state[:half], mask, training, keys)
+        backward, first = self.backward_layer.run(sequences, state[half:], mask, training, keys)
         return merged(self.merge, forward, backward), last + first
 
     def get_config(self) -> dict[str, Any]:

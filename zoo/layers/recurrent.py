@@ -9,7 +9,7 @@ import keras
 from keras import ops
 
 from zoo.cells.contract import Cell, Stage
-from zoo.layers.engine import recur
+from zoo.layers.engine import Lookup, primitives, recur
 from zoo.layers.tensors import each_step, without_padding
 from zoo.layers.wrapper import Wrapper
 from zoo.types import Shape, Tensor
@@ -69,12 +69,15 @@ class Recurrent(Wrapper):
         self.cell.build((sequences_shape[0], sequences_shape[-1]))
 
     def run(
-        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+        self,
+        sequences: Tensor,
+        state: list[Tensor],
+        mask: Tensor,
+        training: bool,
+        keys: Tensor = None,
     ) -> tuple[Tensor, list[Tensor]]:
-        inputs = ops.transpose(without_padding(sequences, mask), (1, 0, 2))
         stages = self.cell.stages()
-        if training and self.dropout:
-            inputs *= self._kept(ops.shape(inputs)[1:], self.dropout) / (1 - self.dropout)
+        projected = self._projected(sequences, mask, training, keys)
         if training and self.weight_drop and self.cell.recurrent_blocks:
             stages = [
                 stage._replace(
@@ -84,9 +87,21 @@ class Recurrent(Wrapper):
             ]
         real = ops.transpose(ops.cast(mask, self.compute_dtype))[..., None]
         updates = tuple(self._update_shares(real, training) for _ in state)
-        given = stages, each_step(self.cell.project, inputs), tuple(state), updates
+        given = stages, projected, tuple(state), updates
         run = _observer.get()(self, Unrolled(*given, real, *recur(*given, self.reverse, training)))
         return ops.transpose(run.outputs * real, (1, 0, 2)), list(run.final)
+
+    def _projected(self, sequences: Tensor, mask: Tensor, training: bool, keys: Tensor) -> Tensor:
+        """[time, batch, blocks * units], or a `Lookup` of that."""
+        if keys is not None and not training and hasattr(primitives, "representatives"):
+            chosen, places = primitives.representatives(keys)
+            rows = ops.take(ops.reshape(sequences, (-1, sequences.shape[-1])), chosen, axis=0)
+            rows = without_padding(rows, ops.take(ops.ravel(mask), chosen))
+            return Lookup(self.cell.project(rows), ops.transpose(places))
+        inputs = ops.transpose(without_padding(sequences, mask), (1, 0, 2))
+        if training and self.dropout:
+            inputs *= self._kept(ops.shape(inputs)[1:], self.dropout) / (1 - self.dropout)
+        return each_step(self.cell.project, inputs)
 
     def _update_shares(self, real: Tensor, training: bool) -> Tensor:
         """How much of its change a unit takes at each step; zoneout's mean when not training."""

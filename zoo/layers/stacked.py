@@ -97,13 +97,20 @@ class Stacked(Wrapper):
             skip.build((width, layer.output_width(width)))
 
     def run(
-        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+        self,
+        sequences: Tensor,
+        state: list[Tensor],
+        mask: Tensor,
+        training: bool,
+        keys: Tensor = None,
     ) -> tuple[Tensor, list[Tensor]]:
         size = len(state) // len(self.recurrences)
         states, tops = [state[start : start + size] for start in range(0, len(state), size)], []
         for tower in range(self.towers):
             own = slice(tower, None, self.towers)
-            top, states[own] = self.run_tower(tower, sequences, states[own], mask, training)
+            top, states[own] = self.run_tower(
+                tower, sequences, states[own], mask, training, keys=keys
+            )
             tops.append(top)
         return merged(self.merge, *tops) if self.towers == 2 else tops[0], keras.tree.flatten(
             states
@@ -117,12 +124,13 @@ class Stacked(Wrapper):
         mask: Tensor,
         training: bool,
         after: AfterLayer | None = None,
+        keys: Tensor = None,
     ) -> tuple[Tensor, list[list[Tensor]]]:
         """One tower's outputs and final states, which are a list for each of its layers."""
         own, final = slice(tower, None, self.towers), []
         levels = zip(self.recurrences[own], self.skips[own], states, strict=True)
         for level, (layer, skip, state) in enumerate(levels):
-            outputs, state = layer.run(sequences, state, mask, training)
+            outputs, state = layer.run(sequences, state, mask, training, None if level else keys)
             sequences = skip.combine(sequences, outputs, mask)
             sequences = after(level, sequences) if after else sequences
             final.append(state)

@@ -60,7 +60,12 @@ class Wrapper(keras.layers.Layer):
         raise NotImplementedError
 
     def run(
-        self, sequences: Tensor, state: list[Tensor], mask: Tensor, training: bool
+        self,
+        sequences: Tensor,
+        state: list[Tensor],
+        mask: Tensor,
+        training: bool,
+        keys: Tensor = None,
     ) -> tuple[Tensor, list[Tensor]]:
         """`call` with every argument given, always returning the state."""
         raise NotImplementedError
@@ -76,17 +81,20 @@ class Wrapper(keras.layers.Layer):
         mask: Tensor | None = None,
         training: bool = False,
         sequences_mask: Tensor | None = None,
+        keys: Tensor | None = None,
     ) -> Any:
         """mask: [batch, time], true at real steps.
 
         Keras delivers an implicit mask as `sequences_mask` when a state is passed too.
+        keys: [batch, time] integers, such as token ids. They promise that steps with one key have
+        one input, and padding a key of its own, so that inference can project each input once.
         """
         zeros = self.get_initial_state(keras.ops.shape(sequences)[0])
         state = zeros if initial_state is None else keras.tree.flatten(initial_state)
         if len(state) != len(zeros):
             raise ValueError(f"initial_state needs {len(zeros)} tensors, not {len(state)}")
         mask = real_steps(sequences, mask, sequences_mask)
-        outputs, state = self.run(sequences, state, mask, bool(training))
+        outputs, state = self.run(sequences, state, mask, bool(training), keys)
         return (outputs, state) if self.return_state else outputs
 
     def compute_output_shape(self, sequences_shape: Any) -> Any:

@@ -3,6 +3,6 @@
 Importing this package loads no framework; calling its functions does.
 """
 
-from zoo.runtime.startup import backend, gpu_advice, load_quietly, start
+from zoo.runtime.startup import backend, gpu_advice, load_quietly, own_process, start
 
-__all__ = ["backend", "gpu_advice", "load_quietly", "start"]
+__all__ = ["backend", "gpu_advice", "load_quietly", "own_process", "start"]

@@ -1,11 +1,20 @@
 """JAX compiles models for fixed shapes. The contracts here are those of `runtime.tensorflow`."""
 
 import os
-from collections.abc import Callable, Sequence
+import pickle
+import zlib
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
 
 import jax
 import keras
+import numpy as np
+from jax.experimental import multihost_utils
 
+from zoo.errors import InputError
+from zoo.options import DeviceOptions
+from zoo.runtime.startup import silenced
 from zoo.text.vocabulary import PAD
 from zoo.types import Tensor, Tree
 
@@ -28,6 +37,48 @@ def set_threads(cores: int, per_product: int) -> None:
 
 def side_by_side() -> int:
     return 1
+
+
+def connect(options: DeviceOptions) -> None:
+    with suppress(RuntimeError):  # JAX has run already, and has the devices that it has
+        jax.config.update("jax_num_cpu_devices", options.devices)
+    if options.processes > 1 and not jax.distributed.is_initialized():
+        # Keras's own `initialize` would probe for a cluster, and listen on every address.
+        jax.distributed.initialize(
+            options.coordinator,
+            options.processes,
+            options.process,
+            cluster_detection_method="deactivate",
+            coordinator_bind_address=options.coordinator,
+        )
+    if (count := jax.local_device_count()) < options.devices:
+        raise InputError(f"JAX sees {count} {device()} here; lower --devices")
+
+
+@contextmanager
+def on_devices(options: DeviceOptions) -> Iterator[None]:
+    by_process = (jax.local_devices(process) for process in range(options.processes))
+    names = [f"{own.platform}:{own.id}" for local in by_process for own in local[: options.devices]]
+    with ExitStack() as stack:
+        if len(names) > 1:
+            distribution = keras.distribution.DataParallel(devices=names, auto_shard_dataset=False)
+            stack.enter_context(distribution.scope())
+        if options.processes > 1:  # Gloo reports each connection where the results belong
+            stack.enter_context(silenced(1))
+        yield
+
+
+def over_devices(rows: Tensor) -> Tensor:
+    if distribution := keras.distribution.distribution():
+        return keras.distribution.distribute_tensor(rows, distribution.get_data_layout(rows.shape))
+    return rows
+
+
+def require_agreement(*values: Any) -> None:
+    if jax.process_count() > 1:
+        digest = np.uint32(zlib.crc32(pickle.dumps(values)))
+        if np.ptp(multihost_utils.process_allgather(digest)):
+            raise InputError("the processes differ in their data or options; give all the same")
 
 
 def padded_size(size: int) -> int:

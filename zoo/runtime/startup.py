@@ -1,17 +1,28 @@
 """Loading the backend and setting it up. Importing the library does none of this."""
 
+import gc
 import importlib
 import os
 import shutil
 import subprocess
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import Any
 
 from zoo.errors import InputError
-from zoo.options import EncoderOptions
+from zoo.options import DeviceOptions
+
+_OPTIONAL = ("matplotlib", "pandas", "sklearn", "IPython")
+"""Keras imports these if they are installed, for features that no command uses."""
+_owns_process = False
+
+
+def own_process() -> None:
+    """Says that this process is one of our commands, which lets it start and end sooner."""
+    global _owns_process
+    _owns_process = True
 
 
 def backend() -> Any:
@@ -31,7 +42,8 @@ def load_quietly() -> None:
     """Imports Keras and its backend without their start-up messages."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
     try:
-        with _without_native_logs():
+        # TensorFlow writes alarming lines at import, whatever its log level.
+        with silenced(2), _leanly() if _owns_process else nullcontext():
             backend()
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
@@ -41,16 +53,18 @@ def load_quietly() -> None:
         ) from None
 
 
-def start(model: EncoderOptions, threads: int | None = None, halves: bool = False) -> None:
-    """Loads the backend, and shares the cores out for a model of this shape.
-
-    With `halves`, a model of one direction will run the two halves of a batch side by side.
-    """
+def start(units: int, threads: int | None = None, devices: DeviceOptions | None = None) -> None:
+    """Loads the backend, and shares the cores out for a model of this width."""
+    is_spread = devices is not None and (devices.devices > 1 or devices.processes > 1)
+    if is_spread and "keras" not in sys.modules:
+        os.environ.setdefault("KERAS_BACKEND", "jax")
     load_quietly()
     cores = threads or _cores()
-    # Each direction or half gets its own cores. Splitting a small product costs more than it gains.
-    per_product = min(cores // (2 if model.bidirectional or halves else 1), model.units // 64)
-    backend().set_threads(cores, max(per_product, 1))
+    # Each direction, or half of a batch, gets its own cores. Splitting a small product costs more
+    # than it gains.
+    backend().set_threads(cores, max(min(cores // 2, units // 64), 1))
+    if is_spread:
+        backend().connect(devices)
 
 
 def gpu_advice(device: str, install: str) -> str | None:
@@ -72,14 +86,30 @@ def _cores() -> int:
 
 
 @contextmanager
-def _without_native_logs() -> Iterator[None]:
-    """TensorFlow writes alarming lines to file descriptor 2 at import, whatever its log level."""
+def _leanly() -> Iterator[None]:
+    """Hides the optional packages, and keeps the collector off what the import leaves behind."""
+    hidden = [name for name in _OPTIONAL if name not in sys.modules]
+    sys.modules.update(dict.fromkeys(hidden))  # type: ignore[arg-type]
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+        for name in hidden:
+            del sys.modules[name]
+
+
+@contextmanager
+def silenced(descriptor: int) -> Iterator[None]:
+    """Discards what native code writes to standard output (1) or standard error (2)."""
+    sys.stdout.flush()
     sys.stderr.flush()
-    original = os.dup(2)
+    original = os.dup(descriptor)
     try:
         with Path(os.devnull).open("wb") as nowhere:
-            os.dup2(nowhere.fileno(), 2)
+            os.dup2(nowhere.fileno(), descriptor)
             yield
     finally:
-        os.dup2(original, 2)
+        os.dup2(original, descriptor)
         os.close(original)

@@ -1,12 +1,14 @@
 """TensorFlow runs models as graphs with free dimensions, so that no new length costs a pause."""
 
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import keras
 import tensorflow as tf
 
+from zoo.errors import InputError
+from zoo.options import DeviceOptions
 from zoo.types import Tensor, Tree
 
 GPU_INSTALL = f'pip install "tensorflow[and-cuda]=={tf.__version__}"'
@@ -34,6 +36,25 @@ def side_by_side() -> int:
     if device() != "CPU" or not per_product:
         return 1
     return max(threading.get_inter_op_parallelism_threads() // per_product, 1)
+
+
+def connect(options: DeviceOptions) -> None:
+    """Makes several devices ready, before anything has run."""
+    raise InputError("several devices need the JAX backend; set KERAS_BACKEND=jax")
+
+
+def on_devices(options: DeviceOptions) -> AbstractContextManager[Any]:
+    """Within it, a new weight has a copy on every device."""
+    return nullcontext()
+
+
+def over_devices(rows: Tensor) -> Tensor:
+    """Gives each device its share of the rows, in a traced function."""
+    return rows
+
+
+def require_agreement(*values: Any) -> None:
+    """Refuses to go on unless all processes have these same values."""
 
 
 def padded_size(size: int) -> int:

@@ -3,6 +3,7 @@
 Text travels as flat code points, or flat tokens, beside the row that each belongs to.
 """
 
+from collections.abc import Callable
 from typing import Any
 
 import tensorflow as tf
@@ -19,7 +20,7 @@ _CODE_POINTS = 0x110000
 
 
 class GraphTokenizer(tf.Module):
-    """[batch] strings to the padded ids of `Tokenizer.encode`, with at least one time step."""
+    """[batch] strings to the ids of `Tokenizer.encode`."""
 
     def __init__(self, tokenizer: Tokenizer) -> None:
         super().__init__()
@@ -48,14 +49,23 @@ class GraphTokenizer(tf.Module):
             [[*e, *[-1] * (width - len(e))] for e in expansions], tf.int64
         )
 
-    def __call__(self, texts: Tensor) -> Tensor:
+    def read(self, texts: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        """Flat ids, and the [batch] starts and lengths of what `Tokenizer.encode` reads."""
         ragged = self.all_ids(tf.strings.substr(texts, 0, self.max_characters, unit="UTF8_CHAR"))
-        lengths = tf.minimum(ragged.row_lengths(), self.max_length)
-        ids = padded(ragged.values, ragged.row_starts(), lengths)
+        return ragged.values, ragged.row_starts(), tf.minimum(ragged.row_lengths(), self.max_length)
+
+    def batch(self, values: Tensor, starts: Tensor, lengths: Tensor) -> Tensor:
+        """Some rows of what `read` gives, padded to at least one time step, with any n-grams."""
+        ids = padded(values, starts, lengths)
         return self._with_ngrams(ids) if self.longest_ngram > 1 else ids
 
     def all_ids(self, texts: Tensor) -> Tensor:
         """Ragged [batch, (length)] ids, however long the texts are."""
+        if self.verbatim or self.kind == "char":
+            return self._ids(texts)
+        return by_chunk(self._ids, *at_cuts(texts, " "), tf.size(texts, tf.int64))
+
+    def _ids(self, texts: Tensor) -> Tensor:
         count = tf.size(texts, tf.int64)
         if self.verbatim:
             texts = tf.strings.regex_replace(texts, "\r\n", "\n")
@@ -152,14 +162,32 @@ class GraphTokenizer(tf.Module):
 def padded(values: Tensor, starts: Tensor, lengths: Tensor, width: int = 1) -> Tensor:
     """[batch, time]: slices of flat values, with at least `width` steps; zeros or "" fill them."""
     steps = tf.range(tf.maximum(tf.reduce_max(lengths), width))
-    # Position 0 is padding, and the tokens follow it.
-    positions = (1 + starts[:, None] + steps) * tf.cast(steps < lengths[:, None], tf.int64)
-    return tf.gather(tf.concat([tf.zeros([1], values.dtype), values], axis=0), positions)
+    real = tf.where(steps < lengths[:, None])
+    found = tf.gather(values, tf.gather(starts, real[:, 0]) + real[:, 1])
+    blank = tf.zeros([tf.size(starts), tf.size(steps)], values.dtype)
+    return tf.tensor_scatter_nd_update(blank, real, found)
 
 
-def at_cuts(texts: Tensor) -> tuple[Tensor, Tensor]:
-    """What stands between the `CUT`s of some strings, flat, and the row of each."""
-    words = tf.strings.split(texts, CUT)
+def by_chunk(
+    cut: Callable[[Tensor], Tensor], chunks: Tensor, rows: Tensor, count: Tensor
+) -> Tensor:
+    """`count` ragged rows, from flat chunks of text, the row of each, and their ragged tokens.
+
+    No rule looks across a space, so `cut` gets each distinct chunk only once.
+    """
+    distinct, which = tf.unique(chunks)
+    own = cut(distinct)
+    starts, counts = (tf.gather(part, which) for part in (own.row_starts(), own.row_lengths()))
+    ends = tf.cumsum(counts)
+    tokens = tf.range(tf.reduce_sum(counts))
+    chunk = tf.searchsorted(ends, tokens, side="right")
+    values = tf.gather(own.values, tokens + tf.gather(starts + counts - ends, chunk))
+    return to_ragged(values, tf.gather(rows, chunk), count)
+
+
+def at_cuts(texts: Tensor, cut: str = CUT) -> tuple[Tensor, Tensor]:
+    """What stands between the cuts of some strings, flat, and the row of each."""
+    words = tf.strings.split(texts, cut)
     return nonempty(words.values[:, None], words.value_rowids())
 
 

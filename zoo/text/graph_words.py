@@ -3,7 +3,15 @@
 import tensorflow as tf
 
 from zoo.text.characters import character_class
-from zoo.text.graph import GraphTokenizer, at_cuts, lookup_table, padded, to_ragged, to_strings
+from zoo.text.graph import (
+    GraphTokenizer,
+    at_cuts,
+    by_chunk,
+    lookup_table,
+    padded,
+    to_ragged,
+    to_strings,
+)
 from zoo.text.lexicon import FEATURES, HALF_SPELLING, Lexicon
 from zoo.text.splitting import MOST_PIECES, rewrites
 from zoo.text.tokenizer import Tokenizer
@@ -31,16 +39,7 @@ class GraphWords(GraphTokenizer):
     def split(self, texts: Tensor) -> Tensor:
         """[batch] strings to ragged [batch, (length)] tokens."""
         spaced = tf.strings.regex_replace(well_formed(texts), self.spaces, CUT)
-        chunks, rows = at_cuts(spaced)
-        # No rule looks across a space, so each distinct chunk is worked out only once.
-        distinct, which = tf.unique(chunks)
-        own = self._chunk_tokens(distinct)
-        starts, counts = (tf.gather(part, which) for part in (own.row_starts(), own.row_lengths()))
-        ends = tf.cumsum(counts)
-        tokens = tf.range(tf.reduce_sum(counts))
-        chunk = tf.searchsorted(ends, tokens, side="right")
-        values = tf.gather(own.values, tokens + tf.gather(starts + counts - ends, chunk))
-        return to_ragged(values, tf.gather(rows, chunk), tf.size(texts, tf.int64))
+        return by_chunk(self._chunk_tokens, *at_cuts(spaced), tf.size(texts, tf.int64))
 
     def features(self, words: Tensor) -> Tensor:
         """[words] strings to [words + 1, FEATURES], as `Words.features`."""

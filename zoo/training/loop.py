@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterator
 
 import numpy as np
 
+from zoo import runtime
 from zoo.console import say
 from zoo.errors import InputError
 from zoo.heads.objective import Objective
@@ -70,6 +71,8 @@ def _checkpoints(
         results, tokens, clock = [], 0, [time.perf_counter()]
         for step in range(first, min(first + every, steps + 1)):
             (batch, count), rate = next(batches), learning_rate(options, step, steps)
+            if step == 1:
+                runtime.backend().require_agreement(batch)
             results.append(train_step(batch, rate))
             _check_finite(sum(results[-1]), step)
             tokens += count

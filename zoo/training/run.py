@@ -51,16 +51,16 @@ def sized_for(vectors: Vectors, options: EncoderOptions) -> EncoderOptions:
     return options.part(EncoderOptions, embedding_size=size)
 
 
-def start(encoder: EncoderOptions, options: TrainingOptions, halves: bool = False) -> str:
+def start(options: RunOptions) -> str:
     """Starts and seeds the backend, and returns the dtype policy to build the model with."""
-    runtime.start(encoder, options.threads, halves)
+    runtime.start(options.units, options.threads, options)
     import keras
 
     keras.utils.set_random_seed(options.seed)
     backend = runtime.backend()
-    say(
-        f"device  {backend.device()}, {keras.backend.backend()} {backend.LOOP}, {options.precision}"
-    )
+    count = options.devices * options.processes
+    device = backend.device() + (f" × {count}" if count > 1 else "")
+    say(f"device  {device}, {keras.backend.backend()} {backend.LOOP}, {options.precision}")
     if advice := runtime.gpu_advice(backend.device(), backend.GPU_INSTALL):
         say(advice)
     return "mixed_bfloat16" if options.precision == "bfloat16" else "float32"

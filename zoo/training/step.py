@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from contextlib import ExitStack
 
 import keras
@@ -61,6 +62,9 @@ class TrainStep:
         self._optimizer = AdamW(self._dense, tables, options)
         self._state = objective.initial_state
         shapes = {**objective.shapes, "rate": keras.KerasTensor((), "float32")}
+        self._shared = {*objective.shared, "rate"}
+        rows = shapes[next(iter(objective.embeddings))].shape[0]
+        self._in_halves = objective.is_divisible and min(rows, self._backend.side_by_side()) > 1
         variables = [*objective.model.variables, *self._optimizer.variables]
         self._run = self._backend.traced(self._step, shapes, variables, assigns=True)
 
@@ -97,7 +101,33 @@ class TrainStep:
 
     def _gradients(self, batch: Tree, vectors: Named) -> Tree:
         """The loss with the new state, and its gradients for the dense weights and `vectors`."""
+        if not self._in_halves:
+            spread = self._backend.over_devices
+            return self._own_gradients(self._by_row(spread, batch), self._by_row(spread, vectors))
+        # Two cores gain far more from a loop each than from sharing every small product of one.
+        halves = (
+            self._own_gradients(self._by_row(half, batch), self._by_row(half, vectors))
+            for half in (
+                lambda rows: rows[: rows.shape[0] // 2],
+                lambda rows: rows[rows.shape[0] // 2 :],
+            )
+        )
+        figures, dense, slopes = zip(*halves, strict=True)
+        losses, states = zip(*figures, strict=True)
+        return (sum(losses), self._joined(*states)), [*map(ops.add, *dense)], self._joined(*slopes)
 
+    def _by_row(self, change: Callable[[Tensor], Tensor], arrays: Named) -> Named:
+        return {name: own if name in self._shared else change(own) for name, own in arrays.items()}
+
+    def _joined(self, first: Named, second: Named) -> Named:
+        return {
+            name: own + second[name]
+            if name in self._shared
+            else ops.concatenate([own, second[name]])
+            for name, own in first.items()
+        }
+
+    def _own_gradients(self, batch: Tree, vectors: Named) -> Tree:
         def loss(vectors: Named) -> Tree:
             with ExitStack() as stack:
                 for name, layer in self._objective.embeddings.items():

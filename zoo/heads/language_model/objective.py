@@ -7,8 +7,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from zoo import runtime
-from zoo.heads.language_model.network import FORWARD
 from zoo.heads.language_model.predictor import LanguageModel
 from zoo.heads.language_model.scoring import stream_metrics
 from zoo.heads.language_model.streams import Stream, lane_windows, token_counts
@@ -50,11 +48,8 @@ class LanguageModelling:
         self.lookups = dict.fromkeys(("targets", "candidates"), self._network.output_embedding)
         self.steps_per_epoch = math.ceil((len(train) - 1) / (self._lanes * bptt))
         rows = self._lanes * len(self._network.directions)
-        # Two cores gain far more from a loop each than from sharing every small product of one.
-        halves = runtime.backend().side_by_side() > 1 and self._lanes % 2 == 0
-        self._towers = (
-            [*self._network.directions] if rows > self._lanes else [FORWARD] * (1 + halves)
-        )
+        self.shared: tuple[str, ...] = ("candidates",)
+        self.is_divisible = not model.options.bidirectional
         self.initial_state: Batch = {"state": np.zeros((rows, self._network.state_size), "float32")}
         example = next(self.epoch(np.random.default_rng(0)))[0] | self.initial_state
         self.shapes = {
@@ -78,23 +73,24 @@ class LanguageModelling:
             yield batch, self._lanes * self._bptt
 
     def loss(self, batch: Tree) -> tuple[Tensor, dict[str, Tensor]]:
-        network = self._network
+        network, towers = self._network, len(self._network.directions)
         by_lane = {
             "vectors": network.embedding(batch["ids"], training=True),
             "state": ops.where(batch["goes_on"], batch["state"], 0),
             **{name: batch[name] for name in ("targets", "targets_rows", "drawn")},
         }
-        parts = {name: ops.split(values, len(self._towers)) for name, values in by_lane.items()}
+        parts = {name: ops.split(values, towers) for name, values in by_lane.items()}
         losses, states = [], []
-        for index, direction in enumerate(self._towers):
-            own = {name: values[index] for name, values in parts.items()}
+        for direction in network.directions:
+            own = {name: values[direction] for name, values in parts.items()}
             mask, bias = ops.ones_like(own["drawn"]), network.readout.biases[direction]
             queries, state = network.read_vectors(
                 direction, own.pop("vectors"), mask, own.pop("state"), training=True
             )
             losses.append(self._softmax.losses(queries, bias, batch | own))
             states.append(state)
-        return ops.mean(ops.concatenate(losses)), {"state": ops.concatenate(states)}
+        tokens = towers * self._lanes * self._bptt
+        return ops.sum(ops.concatenate(losses)) / tokens, {"state": ops.concatenate(states)}
 
     def validate(self) -> Metrics:
         metrics = stream_metrics(self._predictor.scorers, self._valid, sampled=True)

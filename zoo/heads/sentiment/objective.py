@@ -36,6 +36,8 @@ class Classification:
         self.model = classifier.keras_model
         self.embeddings = {"ids": classifier.encoder.embedding}
         self.lookups: dict[str, Embedding] = {}
+        self.shared: tuple[str, ...] = ()
+        self.is_divisible = not classifier.options.bidirectional
         self.initial_state: Batch = {}
         # With a fixed number of rows, the loop's gradient does no shape arithmetic.
         self.shapes = {

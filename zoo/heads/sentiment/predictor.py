@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 import keras
@@ -16,7 +16,10 @@ from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
 from zoo.layers import Pooling
 from zoo.options import EncoderOptions, TableOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.types import Floats, Ids, Metrics, Named, PoolingKind
+from zoo.types import Floats, Ids, Metrics, Named, PoolingKind, Tensor
+
+_TOKENISED_BATCHES = 32
+"""An export tokenises a million characters at a time: words repeat, and lengths can be matched."""
 
 
 @dataclass(frozen=True)
@@ -53,17 +56,15 @@ class Classifier(Predictor):
         self.pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
         self.output = keras.layers.Dense(len(head.labels), name="logits", dtype="float32")
         ids = keras.Input((None, *tokenizer.step_shape), dtype="int32", name="ids")
-        outputs, mask, state = self.encoder(ids)
-        last = keras.ops.concatenate(self.encoder.stack.final_outputs(state), axis=-1)
-        vectors = self.pooling(outputs, mask=mask, last=last)
-        logits = self.output(keras.layers.Dropout(options.dropout, dtype=dtype)(vectors))
-        self.keras_model = keras.Model(ids, logits, name=self.task)
-        self.vector_model = keras.Model(ids, vectors)
+        dropped = keras.layers.Dropout(options.dropout, dtype=dtype)(self._vectors(ids, False))
+        self.keras_model = keras.Model(ids, self.output(dropped), name=self.task)
+        self.vector_model = keras.Model(ids, self._vectors(ids, only_answers=True))
+        self._answers = keras.Model(ids, self.output(self.vector_model.output))
 
     @cached_property
     def logits(self) -> Callable[[Sequence[Ids]], Floats]:
         """Encoded texts to [texts, classes] logits."""
-        return batched(self.keras_model)
+        return batched(self._answers)
 
     def predict(self, texts: Iterable[str]) -> list[Sentiment]:
         logits = self.logits(self.encode(texts))
@@ -86,10 +87,17 @@ class Classifier(Predictor):
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         import tensorflow as tf
 
-        from zoo.heads.requests import in_batches, signature
+        from zoo.heads.requests import in_order, signature
 
         def classify(request: Named) -> Named:
-            logits = self.keras_model(tokenizer(request["text"]), training=False)
+            values, starts, lengths = tokenizer.read(request["text"])
+
+            def answer(rows: Named) -> Named:
+                ids = tokenizer.batch(values, rows["start"], rows["length"])
+                return {"logits": self._answers(ids, training=False)}
+
+            rows = {"start": starts, "length": lengths}
+            logits = in_order(answer, rows, tf.cast(lengths, tf.int32))["logits"]
             labels = tf.constant(self.labels)
             return {
                 "label": tf.gather(labels, tf.argmax(logits, axis=1)),
@@ -97,8 +105,11 @@ class Classifier(Predictor):
                 "labels": tf.tile(labels[None], [tf.shape(logits)[0], 1]),
             }
 
-        answer = partial(in_batches, classify, max_length=tokenizer.max_length)
-        return {"serving_default": signature(answer, text="string")}
+        def in_parts(request: Named) -> Named:
+            characters = tf.minimum(tf.strings.length(request["text"]), tokenizer.max_characters)
+            return in_order(classify, request, characters, scale=_TOKENISED_BATCHES)
+
+        return {"serving_default": signature(in_parts, text="string")}
 
     def inspection(self) -> Inspection:
         from zoo.heads.sentiment.inspection import ClassifierInspection
@@ -107,3 +118,8 @@ class Classifier(Predictor):
 
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         return {"pooling": self.pooling, "output": self.output}
+
+    def _vectors(self, ids: Tensor, only_answers: bool) -> Tensor:
+        outputs, mask, state = self.encoder(ids, only_answers)
+        last = keras.ops.concatenate(self.encoder.stack.final_outputs(state), axis=-1)
+        return self.pooling(outputs, mask=mask, last=last)

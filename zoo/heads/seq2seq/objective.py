@@ -7,7 +7,6 @@ import keras
 import numpy as np
 from keras import ops
 
-from zoo import runtime
 from zoo.data.batching import training_batches
 from zoo.data.pairs import Pairs
 from zoo.heads.sampled_softmax import SampledSoftmax
@@ -48,6 +47,8 @@ class Translating:
         target = self._network.embedding
         self.embeddings = {"source": self._network.source_embedding, "previous": target}
         self.lookups = dict.fromkeys(("targets", "candidates"), target)
+        self.shared: tuple[str, ...] = ("candidates",)
+        self.is_divisible = True  # the decoder has one direction
         self.initial_state: Batch = {}
         self.steps_per_epoch = math.ceil(len(train) / self._batch_size)
         example = next(self.epoch(np.random.default_rng(0)))[0]
@@ -71,24 +72,16 @@ class Translating:
             yield batch | self._softmax.draw(targets, random), int(self._lengths[:, indices].sum())
 
     def loss(self, batch: Tree) -> tuple[Tensor, Named]:
-        by_row = {name: batch[name] for name in ("source", "targets", "targets_rows", "drawn")}
-        for name, embedding in self.embeddings.items():
-            by_row[f"{name}_vectors"] = embedding(batch[name], training=True)
-        # Two cores gain far more from half a batch each than from sharing every small product.
-        rows = batch["source"].shape[0]
-        parts = 2 if runtime.backend().side_by_side() > 1 and rows % 2 == 0 else 1
-        split = {name: ops.split(values, parts) for name, values in by_row.items()}
-        total = sum(self._summed(batch, {n: split[n][i] for n in split}) for i in range(parts))
-        # Not the batch's own count, or a token would weigh more in a batch of short sentences.
-        return total / float(self._lengths[1].sum() / self.steps_per_epoch), {}
-
-    def _summed(self, batch: Tree, own: Tree) -> Tensor:
-        core, readout, is_real = self._network.core, self._network.readout, own["targets"] > PAD
-        memories, state = core.encode(own["source_vectors"], own["source"] > PAD, training=True)
-        outputs, *_ = core.decode(own["previous_vectors"], is_real, memories, state, training=True)
+        core, readout, is_real = self._network.core, self._network.readout, batch["targets"] > PAD
+        source, previous = (
+            own(batch[name], training=True) for name, own in self.embeddings.items()
+        )
+        memories, state = core.encode(source, batch["source"] > PAD, training=True)
+        outputs, *_ = core.decode(previous, is_real, memories, state, training=True)
         queries = readout.queries(0, outputs, training=True)
-        losses = self._softmax.losses(queries, readout.biases[0], batch | own)
-        return ops.sum(ops.where(is_real, losses, 0))
+        losses = ops.where(is_real, self._softmax.losses(queries, readout.biases[0], batch), 0)
+        # Not the batch's own count, or a token would weigh more in a batch of short sentences.
+        return ops.sum(losses) / float(self._lengths[1].sum() / self.steps_per_epoch), {}
 
     def validate(self) -> Metrics:
         figures = self._predictor.measure(self._valid, beam=1, n_best=1, temperature=0)

@@ -63,7 +63,7 @@ class Network:
 
     def decode(self, batch: Named) -> tuple[Tensor, Tensor]:
         """[batch, time] tag ids, and the [batch, time, tags] probabilities of all tags."""
-        scores, mask = self._scores(batch, training=False)
+        scores, mask = self._scores(batch, training=False, keys=batch["places"])
         if not self._crf:
             return ops.cast(ops.argmax(scores, axis=-1), "int32"), ops.softmax(scores)
         membership = np.eye(self._tag_count, dtype=np.float32)[self._state_tags]
@@ -78,10 +78,10 @@ class Network:
         own = {"characters": self.features.characters, "features": self.features}
         return {**own, "output": self._output, **crf}
 
-    def _scores(self, batch: Named, training: bool) -> tuple[Tensor, Tensor]:
+    def _scores(self, batch: Named, training: bool, keys: Tensor = None) -> tuple[Tensor, Tensor]:
         mask = self.embedding.compute_mask(batch["ids"])
         features = self.features(batch["features"], training=training)
         vectors = self.embedding(batch["ids"], training=training)
         vectors += ops.take(features, batch["places"], axis=0)
-        outputs, _ = self._stack(vectors, mask=mask, training=training)
+        outputs, _ = self._stack(vectors, mask=mask, training=training, keys=keys)
         return each_step(self._output, self._dropout(outputs, training=training)), mask

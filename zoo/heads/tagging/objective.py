@@ -42,6 +42,8 @@ class Tagging:
         self.model = tagger.keras_model
         self.embeddings = {"ids": self._network.embedding}
         self.lookups: dict[str, Embedding] = {}
+        self.shared: tuple[str, ...] = ("features",)
+        self.is_divisible = not tagger.options.bidirectional
         self.initial_state: Batch = {}
         self.shapes = word_shapes(self._batch_size)
         self.shapes["states"] = self.shapes["ids"]

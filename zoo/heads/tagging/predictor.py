@@ -11,12 +11,13 @@ import numpy as np
 from zoo import runtime
 from zoo.console import Output
 from zoo.data import schemes
-from zoo.data.batching import inference_batches
+from zoo.data.batching import Indices, inference_batches
 from zoo.data.labels import UNSEEN
 from zoo.data.restoration import read_restoration, restored
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
 from zoo.errors import InputError
 from zoo.heads.inspection import Inspection
+from zoo.heads.parallel import side_by_side
 from zoo.heads.predictor import Predictor
 from zoo.heads.tagging.batching import word_batch, word_shapes
 from zoo.heads.tagging.head import Head
@@ -135,13 +136,17 @@ class Tagger(Predictor):
         """[tokens] tag ids, and the probability of each, or else of each of the `targets`."""
         ids, chances = np.empty_like(words.places), np.empty_like(words.places, np.float32)
         starts = np.cumsum(words.lengths) - words.lengths
-        for rows in inference_batches(words.lengths):
+        run = self._run
+
+        def one_batch(rows: Indices) -> None:
             size = runtime.backend().padded_size(len(rows))
             batch, tokens = word_batch(words, starts[rows], words.lengths[rows], size)
-            best, probabilities = map(np.asarray, self._run(batch))
+            best, probabilities = map(np.asarray, run(batch))
             row, step = np.nonzero(tokens >= 0)
             ids[own := tokens[row, step]] = best[row, step]
             chances[own] = probabilities[row, step, (ids if targets is None else targets)[own]]
+
+        list(side_by_side(one_batch, inference_batches(words.lengths)))
         return ids, chances
 
     @cached_property

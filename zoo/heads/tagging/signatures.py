@@ -61,10 +61,10 @@ class Signatures:
     def _tag(self, tokens: Tensor, starts: Tensor, lengths: Tensor) -> tuple[Tensor, Tensor]:
         """The tag id and the confidence of each of the flat tokens."""
         distinct, places = tf.unique(tokens)
-        features = self._words.features(distinct)
+        features, places = self._words.features(distinct), places + 1
 
         def tag_rows(rows: Named) -> Named:
-            own = padded(places + 1, rows["start"], rows["length"])
+            own = padded(places, rows["start"], rows["length"])
             used, inner = tf.unique(tf.reshape(own, [-1]))
             batch = {
                 "ids": tf.gather(features[:, WORD], own),

@@ -1,12 +1,19 @@
 """The loop in plain Python: for eager execution, other backends, and as the tests' oracle."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 from keras import ops, tree
 
 from zoo.types import Tree
 
 LoopBody = Callable[[Tree, Tree], tuple[Tree, Tree]]
+
+
+class Tape(NamedTuple):
+    """Marks those of a scan's ys that only another scan will read, and so need no stacking."""
+
+    steps: Tree
 
 
 def scan(body: LoopBody, carry: Tree, xs: Tree, reverse: bool) -> tuple[Tree, Tree]:

@@ -9,7 +9,7 @@ import importlib
 from collections.abc import Callable, Sequence
 from functools import partial
 from itertools import zip_longest
-from typing import Any
+from typing import Any, NamedTuple
 
 import keras
 from keras import ops, tree
@@ -27,6 +27,13 @@ primitives: Any = (
 Parts = tuple[Tensor, ...]
 
 
+class Lookup(NamedTuple):
+    """Projected inputs as [time, batch] places in a table, which a step finds still in cache."""
+
+    table: Tensor
+    places: Tensor
+
+
 def recur(
     stages: Sequence[Stage],
     projected: Tensor,
@@ -39,7 +46,7 @@ def recur(
 
     Args:
         stages: the cell's products and steps.
-        projected: [time, batch, blocks * units].
+        projected: [time, batch, blocks * units]; or, if not training, a `Lookup` of that.
         state: [batch, units] for each part.
         updates: for each part, [time, batch, 1 or units]: the share of a step's change that it
             takes. Zero holds the state, which is how both padding and zoneout work.
@@ -48,7 +55,8 @@ def recur(
     """
     # Weights go in as arguments, since a custom gradient may not close over them.
     kernels = [stage.kernel for stage in stages if stage.kernel is not None]
-    inputs = (projected, state, kernels, [stage.params for stage in stages])
+    biases = [[] if stage.bias is None else [stage.bias] for stage in stages]
+    inputs = (projected, state, kernels, biases, [stage.params for stage in stages])
     if not training or primitives is plain:
         return _forward(stages, reverse, inputs, updates, save=False)[0]
     forward, backward = partial(_forward, stages, reverse), partial(_backward, stages, reverse)
@@ -70,24 +78,30 @@ def _forward(
     updates: Parts,
     save: bool = True,
 ) -> tuple[tuple[Tensor, Parts], Tree]:
-    projected, state, kernels, params = inputs
+    projected, state, kernels, biases, params = inputs
     stages = [
-        stage._replace(kernel=kernel, params=own)
-        for stage, kernel, own in zip_longest(stages, kernels, params)
+        stage._replace(kernel=kernel, bias=bias[0] if bias else None, params=own)
+        for stage, kernel, bias, own in zip_longest(stages, kernels, biases, params)
     ]
+
+    table, projected = projected if isinstance(projected, Lookup) else (None, projected)
 
     def body(old: Parts, now: Tree) -> tuple[Parts, Tree]:
         x, shares = now
-        new, entered = time_step(stages, x, old, shares)
+        new, entered = time_step(
+            stages, x if table is None else primitives.take_rows(table, x), old, shares
+        )
         products = [product for product, _ in entered if product is not None]
-        return new, (new[0], (products, [state for _, state in entered]) if save else ())
+        states = [state for _, state in entered]
+        multiplied = [state[0] for state in states[: len(products)]]
+        return new, (new[0], (plain.Tape((products, states)), multiplied) if save else ())
 
     state, (outputs, history) = primitives.scan(body, state, (projected, updates), reverse)
     return (outputs, state), (projected, updates, history, kernels, params)
 
 
 def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tree) -> Tree:
-    projected, updates, history, kernels, params = saved
+    projected, updates, (tape, multiplied), kernels, params = saved
     d_outputs, d_final = cotangent
     transposed = [ops.transpose(kernel) for kernel in kernels]
     # An input that was added into the first product has that product's gradient.
@@ -115,14 +129,18 @@ def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tr
     (d_state, d_params), (d_separate, d_products) = primitives.scan(
         body,
         (d_final, tree.map_structure(ops.zeros_like, params)),
-        (separate, updates, history, d_outputs),
+        (separate, updates, tape.steps, d_outputs),
         not reverse,
     )
     d_kernels = [
-        ops.matmul(ops.transpose(_rows(state[0])), _rows(d_product))
-        for state, d_product in zip(history[1], d_products, strict=False)
+        ops.matmul(ops.transpose(_rows(output)), _rows(d_product))
+        for output, d_product in zip(multiplied, d_products, strict=True)
     ]
-    return (d_separate or d_products)[0], d_state, d_kernels, d_params
+    d_biases = [
+        [] if stage.bias is None else [ops.sum(_rows(d_products[index]), axis=0)]
+        for index, stage in enumerate(stages)
+    ]
+    return (d_separate or d_products)[0], d_state, d_kernels, d_biases, d_params
 
 
 def _pointwise(step: Callable[..., Step], entered: Tree) -> Parts:

@@ -1,0 +1,1 @@
+"""Everything that users call, timed beside its peers: python -m benchmarks.speed."""
