@@ -9,6 +9,7 @@ import keras
 import numpy as np
 from keras import ops
 
+from zoo.cells.products import Multiply
 from zoo.types import Shape, Tensor
 
 
@@ -49,6 +50,7 @@ class Stage(NamedTuple):
     bias: Tensor | None
     params: dict[str, Tensor]
     adds_input: bool
+    multiply: Multiply = ops.matmul
 
 
 class _AlreadyAdded:
@@ -154,10 +156,10 @@ class Cell(keras.layers.Layer):
         bias = values["bias"]
         return values, ops.unstack(bias) if len(bias.shape) > 1 else [bias]
 
-    def project(self, inputs: Tensor) -> Tensor:
+    def project(self, inputs: Tensor, multiply: Multiply = ops.matmul) -> Tensor:
         """[rows, features] to [rows, blocks * units]: all the work that needs no state."""
         values, biases = self._values()
-        projected = ops.matmul(inputs, values["kernel"])
+        projected = multiply(inputs, values["kernel"])
         if self.layer_norm:
             projected = normalize(projected, values["input_gain"])
         return ops.add(projected, biases[0])
@@ -218,8 +220,8 @@ def advance(
 ) -> tuple[tuple[Tensor, ...], list[tuple[Any, ...]]]:
     """One time step: the new state, and the product and state that went into each stage."""
     state, entered = tuple(state), []
-    for apply, kernel, bias, params, adds_input in stages:
-        product = None if kernel is None else ops.matmul(state[0], kernel)
+    for apply, kernel, bias, params, adds_input, multiply in stages:
+        product = None if kernel is None else multiply(state[0], kernel)
         if bias is not None:
             product = ops.add(product, bias)
         if adds_input:

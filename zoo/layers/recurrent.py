@@ -9,6 +9,7 @@ import keras
 from keras import ops
 
 from zoo.cells.contract import Cell, Stage
+from zoo.cells.products import large_product
 from zoo.layers.engine import Lookup, primitives, recur
 from zoo.layers.tensors import each_step, without_padding
 from zoo.layers.wrapper import Wrapper
@@ -101,7 +102,8 @@ class Recurrent(Wrapper):
         inputs = ops.transpose(without_padding(sequences, mask), (1, 0, 2))
         if training and self.dropout:
             inputs *= self._kept(ops.shape(inputs)[1:], self.dropout) / (1 - self.dropout)
-        return each_step(self.cell.project, inputs)
+        multiply = large_product if training else ops.matmul
+        return each_step(lambda rows: self.cell.project(rows, multiply), inputs)
 
     def _update_shares(self, real: Tensor, training: bool) -> Tensor:
         """How much of its change a unit takes at each step; zoneout's mean when not training."""

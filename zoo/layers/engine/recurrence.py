@@ -15,6 +15,7 @@ import keras
 from keras import ops, tree
 
 from zoo.cells.contract import Stage, Step, advance
+from zoo.cells.products import laid_out, large_product
 from zoo.layers.engine import plain
 from zoo.types import Tensor, Tree
 
@@ -84,6 +85,9 @@ def _forward(
         for stage, kernel, bias, own in zip_longest(stages, kernels, biases, params)
     ]
 
+    for index, kernel in enumerate(kernels if save else ()):
+        kernel, multiply = laid_out(kernel)
+        stages[index] = stages[index]._replace(kernel=kernel, multiply=multiply)
     table, projected = projected if isinstance(projected, Lookup) else (None, projected)
 
     def body(old: Parts, now: Tree) -> tuple[Parts, Tree]:
@@ -103,7 +107,7 @@ def _forward(
 def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tree) -> Tree:
     projected, updates, (tape, multiplied), kernels, params = saved
     d_outputs, d_final = cotangent
-    transposed = [ops.transpose(kernel) for kernel in kernels]
+    transposed = [laid_out(ops.transpose(kernel)) for kernel in kernels]
     # An input that was added into the first product has that product's gradient.
     separate = [] if stages[0].adds_input else [projected]
 
@@ -121,7 +125,8 @@ def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tr
             d_params[index] = {name: d_params[index][name] + d for name, d in d_own.items()}
             if kernels:
                 d_products[index] = d_product[0]
-                d_state = (d_state[0] + ops.matmul(d_product[0], transposed[index]), *d_state[1:])
+                kernel, multiply = transposed[index]
+                d_state = (d_state[0] + multiply(d_product[0], kernel), *d_state[1:])
         d_state = tuple(d + held for d, held in zip(d_state, d_held, strict=True))
         # Only the first stage reads the input, so the last d_x is the whole of it.
         return (d_state, d_params), (d_x, d_products)
@@ -133,7 +138,7 @@ def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tr
         not reverse,
     )
     d_kernels = [
-        ops.matmul(ops.transpose(_rows(output)), _rows(d_product))
+        large_product(ops.transpose(_rows(output)), _rows(d_product))
         for output, d_product in zip(multiplied, d_products, strict=True)
     ]
     d_biases = [

@@ -16,7 +16,7 @@ take_rows = tf.gather
 
 
 def scan(body: plain.LoopBody, carry: Tree, xs: Tree, reverse: bool) -> tuple[Tree, Tree]:
-    if tf.executing_eagerly():
+    if tf.executing_eagerly() or nest.flatten(xs)[0].shape[0] == 1:
         return plain.scan(body, carry, xs, reverse)
     length = tf.shape(nest.flatten(xs)[0])[0]
     x_specs = nest.map_structure(_step_spec, xs)
