@@ -64,8 +64,8 @@ def test_the_chance_of_a_clear_lead_by_brute_force(count, seeds):
     assert chance_of_clear_lead(count, seeds) == pytest.approx(clear / len(orders))
 
 
-def test_a_run_scores_its_best_validation_and_its_speed_leaves_out_compiling():
-    points = [(10, 0.9, 60), (20, 0.4, 2), (30, 0.6, 3)]
+def test_a_run_scores_its_best_validation_and_its_speed_leaves_out_pauses():
+    points = [(10, 0.9, 60), (20, 0.4, 2), (30, 0.6, 2.5), (40, 0.7, 900)]
     history = [Checkpoint(n, 0, 0, 0, 0, 0, 0, 100, t, {"loss": loss}) for n, loss, t in points]
     run = Run.of("loss", history, {}, 0, "finished", "")
     assert (run.score, run.best_step, run.tokens_per_second) == (0.4, 20, 40)

@@ -20,3 +20,9 @@ def test_one_long_text_does_not_pad_many_short_ones():
     assert sorted(np.concatenate(batches)) == list(range(504))
     for rows in batches:
         assert len(rows) == 1 or len(rows) * lengths[rows].max() <= TOKENS_PER_BATCH
+
+
+def test_inference_pads_little_even_with_a_long_tail_of_lengths():
+    lengths = np.random.default_rng(0).lognormal(3, 0.7, 5_000).astype(int)
+    slots = sum(len(rows) * lengths[rows].max() for rows in inference_batches(lengths))
+    assert slots < 1.2 * lengths.sum()

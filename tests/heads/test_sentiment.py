@@ -14,6 +14,7 @@ from tests.support import (
     reviews,
 )
 from zoo import runtime
+from zoo.data.batching import pad
 from zoo.data.labels import UNSEEN
 from zoo.heads.sentiment.metrics import classification_metrics
 from zoo.types import PoolingKind
@@ -30,6 +31,13 @@ def test_a_text_gets_the_same_answer_in_any_company(cell, pooling):
     alone = [probabilities(model, [text])[0] for text in texts]
     assert_close(list(probabilities(model, texts)), alone)
     assert not np.allclose(alone[0], alone[2])
+
+
+@pytest.mark.parametrize("layer_norm", [False, True])
+def test_projecting_each_token_once_changes_no_answer(layer_norm):
+    model = random_classifier(layers=2, bidirectional=True, skip="highway", layer_norm=layer_norm)
+    sequences = model.encode(["the film the film was great", "great great", ""])
+    assert_close(model.logits(sequences), model.keras_model(pad(sequences, 3, 6)))
 
 
 def test_last_pooling_takes_each_direction_where_it_ends():

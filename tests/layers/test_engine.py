@@ -52,6 +52,17 @@ def test_every_cell_with_every_regulariser(name, monkeypatch):
     assert_gradients_are_plain_autodiffs(layer, monkeypatch)
 
 
+def test_a_width_whose_products_get_spare_columns():
+    layer = Recurrent(make_cell("gru", 256))
+    layer.build((4, 4, 3))
+    inputs, weights = normal(4, 4, 3), normal(4, 4, 256)
+
+    def loss(training):
+        return lambda x: ops.sum(layer(x, mask=ops.array(MASK), training=training) * weights)
+
+    assert_close(gradients(layer, loss(True), inputs), gradients(layer, loss(False), inputs), 1e-4)
+
+
 @pytest.mark.parametrize("skip", ["residual", "highway", "dense"])
 def test_stacks(skip, monkeypatch):
     layer = Stacked(make_cell("rnn"), 2, skip=skip, return_state=True)

@@ -49,8 +49,8 @@ class Run:
             raise InputError(f"--metric cannot be '{metric}'; use {', '.join(history[0].valid)}")
         curve = [(now.step, now.valid[metric]) for now in history]
         step, score = max(curve, key=lambda point: direction(metric) * point[1])
-        timed = history[1:] or history  # the first step compiles
-        speed = sum(now.tokens for now in timed) / sum(now.train_seconds for now in timed)
+        # The first step compiles, and a laptop may sleep through any other.
+        speed = median(now.tokens / now.train_seconds for now in history[1:] or history)
         return cls(seed, score, step, test.get(metric), speed, ending, model, curve)
 
 

@@ -38,6 +38,9 @@ def training_batches(lengths: Indices, size: int, random: np.random.Generator) -
 
 def inference_batches(lengths: Sequence[int] | Indices) -> Iterator[Indices]:
     """Every index once, longest first, in batches within the limits on tokens and rows."""
+    if len(lengths) == 1:  # planning would slow a short text
+        yield np.zeros(1, np.intp)
+        return
     rest = np.argsort(lengths, kind="stable")[::-1]
     sizes = np.maximum(lengths, 1)[rest]
     while len(rest):

@@ -8,10 +8,10 @@ from pathlib import Path
 import numpy as np
 
 from zoo.data.columns import Columns
-from zoo.data.files import read_text, saveable
+from zoo.data.files import read_lines, read_text, saveable
 from zoo.data.folders import read_folders
 from zoo.data.labels import UNSEEN, classes_of, is_number, label_ids, label_key, missing_labels
-from zoo.data.tables import read_columns
+from zoo.data.tables import is_table, read_columns
 from zoo.errors import InputError
 from zoo.options import TableOptions
 
@@ -104,6 +104,15 @@ def read_labelled(source: Source, options: TableOptions, classes: Sequence[str] 
             f"{', '.join(map(repr, classes[:8]))}; use the same labels, or check --label-column"
         )
     return examples
+
+
+def read_texts(path: Path, options: TableOptions) -> list[str]:
+    """The lines of a file, or the texts of anything that `read_labelled` reads."""
+    if not (options.text_column or options.label_column or path.is_dir()):
+        lines = read_lines(path, options.encoding)
+        if not is_table(path, lines):
+            return lines
+    return read_labelled(path, options).texts
 
 
 def _checked(examples: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:

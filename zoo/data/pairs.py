@@ -8,10 +8,10 @@ from pathlib import Path
 
 import numpy as np
 
-from zoo.data.files import read_text, saveable
+from zoo.data.files import read_lines, read_text, saveable
 from zoo.data.pair_columns import PairColumns
 from zoo.data.pronunciations import is_dictionary, read_entries
-from zoo.data.tables import has_table_name, read_columns
+from zoo.data.tables import has_table_name, is_table, read_columns
 from zoo.errors import InputError
 from zoo.options import PairOptions
 
@@ -76,18 +76,28 @@ def read_pairs(source: PairSource, targets: FilePath | None, options: PairOption
     if targets is not None:
         return _aligned(path, text, Path(targets), read_text(Path(targets), options.encoding))
     columns = PairColumns(options.source_column, options.target_column)
-    is_table = has_table_name(path)
-    if not is_table and is_dictionary(path, text):
+    if not has_table_name(path) and is_dictionary(path, text):
         text = "\n".join(map("\t".join, read_entries(text)))
     try:
         return as_pairs(*read_columns(path, text, columns, options.quoted))
     except InputError as error:
-        if is_table or "\t" in text:
+        if has_table_name(path) or "\t" in text:
             raise
         raise InputError(
             f"{error}. If it holds only sources, name the targets' file with --train-target, "
             "--valid-target or --test-target"
         ) from None
+
+
+def read_sources(path: Path, options: PairOptions) -> list[str]:
+    """The lines of a file, or the distinct sources of a table or a dictionary."""
+    lines, is_named = (
+        read_lines(path, options.encoding),
+        options.source_column or options.target_column,
+    )
+    if is_named or is_table(path, lines) or is_dictionary(path, "\n".join(lines)):
+        return list(read_pairs(path, None, options).references())
+    return lines
 
 
 def as_pairs(given: list[tuple[str, str]], origin: str) -> Pairs:

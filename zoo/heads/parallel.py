@@ -12,7 +12,7 @@ Result = TypeVar("Result")
 
 def side_by_side(function: Callable[[Item], Result], items: Iterable[Item]) -> Iterator[Result]:
     """`map`, with as many calls at a time as the backend has room for."""
-    if len(items := list(items)) < 2:  # a thread would cost a short text a tenth of its time
+    if len(items := list(items)) < 2:  # starting a thread would slow a short text
         yield from map(function, items)
         return
     pool = ThreadPoolExecutor(runtime.backend().side_by_side())

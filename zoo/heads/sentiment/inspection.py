@@ -6,9 +6,7 @@ from pathlib import Path
 import keras
 from keras import ops
 
-from zoo.data.files import read_lines
-from zoo.data.labelled import read_labelled
-from zoo.data.tables import is_table
+from zoo.data.labelled import read_texts
 from zoo.heads.inspection import Example, Inspection, Passage, first
 from zoo.heads.sentiment.predictor import Classifier
 from zoo.options import TableOptions
@@ -28,11 +26,7 @@ class ClassifierInspection(Inspection):
         self.joined = model.tokenizer.config.kind == "char"
 
     def read_file(self, path: Path, options: TableOptions) -> Iterable[str]:
-        if not (options.text_column or options.label_column or path.is_dir()):
-            lines = read_lines(path, options.encoding)
-            if not is_table(path, lines):
-                return lines
-        return read_labelled(path, options).texts
+        return read_texts(path, options)
 
     def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
         tokens = self._model.tokenizer.tokens

@@ -8,10 +8,7 @@ import keras
 import numpy as np
 from keras import ops
 
-from zoo.data.files import read_lines
-from zoo.data.pairs import read_pairs
-from zoo.data.pronunciations import is_dictionary
-from zoo.data.tables import is_table
+from zoo.data.pairs import read_sources
 from zoo.heads.inspection import Example, Inspection, Passage, first
 from zoo.heads.seq2seq.network import previous_of
 from zoo.heads.seq2seq.predictor import Translator
@@ -38,11 +35,7 @@ class TranslatorInspection(Inspection):
             self.joined = model.tokenizer.config.kind == "char"
 
     def read_file(self, path: Path, options: PairOptions) -> Iterable[str]:
-        is_named = options.source_column or options.target_column
-        lines = read_lines(path, options.encoding)
-        if is_named or is_table(path, lines) or is_dictionary(path, "\n".join(lines)):
-            return read_pairs(path, None, options).references()
-        return lines
+        return read_sources(path, options)
 
     def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
         model = self._model
