@@ -112,6 +112,9 @@ def _command() -> None:
         vary[key.replace("-", "_")] = plan.typed(values)
     if cells or "cell" in flags:
         recipe["cells"] = re.findall("[^, ]+", " ".join(cells or []))
+        recipe = plan.for_cells(
+            recipe["cells"] or [flags["cell"]], recipe, TASKS[name].options_type
+        )
     given = recipe | flags
     own = {spec.name: given.pop(spec.name) for spec in fields(Plan) if spec.name in given}
     try:

@@ -102,7 +102,9 @@ def test_runs_are_scored_by_the_figure_that_chose_their_weights(name, train, met
 
 def test_the_command_takes_a_recipe_and_finds_its_runs_again():
     Path("text.txt").write_text(verses(60), "utf-8")
-    Path("plan.toml").write_text('cells = ["lstm", "gru"]\nbudget = 900\n[vary]\nlayers = [1, 2]')
+    Path("plan.toml").write_text(
+        'cells = ["lstm", "gru"]\nbudget = 900\ncoupled = true\n[vary]\nlayers = [1, 2]'
+    )
     flags = "--cell rnn --layers 1 --vary learning-rate=0,0.02 --tokens char --max-steps 40"
     command = (
         "-m",

@@ -52,7 +52,7 @@ def variants(plan: Plan, options: type[Checked], given: Settings) -> list[Settin
     found: list[Settings] = []
     for chosen in product(*axes.values()):
         variant: Settings = dict(zip(axes, chosen, strict=True))
-        if (variant := _for_cell(variant.get("cell", usual), variant, options)) not in found:
+        if (variant := for_cells([variant.get("cell", usual)], variant, options)) not in found:
             found.append(variant)
         if len(found) > _MOST_VARIANTS:
             raise InputError(f"that makes over {_MOST_VARIANTS} variants; vary less at a time")
@@ -68,7 +68,7 @@ def own_options(options: type[Checked]) -> set[str]:
 
 def options_of(options: Any, settings: Settings) -> Any:
     """A task's checked options, from settings that may include those of other cells."""
-    return options(**_for_cell(settings.get("cell", options.cell), settings, options))
+    return options(**for_cells([settings.get("cell", options.cell)], settings, options))
 
 
 def label(variant: Settings) -> str:
@@ -94,8 +94,9 @@ def typed(words: Iterable[str]) -> list[Any]:
     return list(map(value, words))
 
 
-def _for_cell(cell: str, settings: Settings, options: type[Checked]) -> Settings:
-    others = own_options(options) - set(registry.find(cell).options)
+def for_cells(cells: list[str], settings: Settings, options: type[Checked]) -> Settings:
+    """The settings without those that belong only to other cells."""
+    others = own_options(options).difference(*(registry.find(cell).options for cell in cells))
     return {name: value for name, value in settings.items() if name not in others}
 
 
