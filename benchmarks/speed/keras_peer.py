@@ -164,6 +164,8 @@ def tokenising(threads, texts):
     """`TextVectorization`, which lower-cases only ASCII, and composes nothing."""
     _use_threads(threads)
 
+    keras.config.disable_interactive_logging()
+
     def learn_and_apply():
         layer = layers.TextVectorization(30_000, ragged=True)
         layer.adapt(tf.data.Dataset.from_tensor_slices(texts).batch(512))

@@ -85,9 +85,7 @@ def _forward(
         for stage, kernel, bias, own in zip_longest(stages, kernels, biases, params)
     ]
 
-    for index, kernel in enumerate(kernels if save else ()):
-        kernel, multiply = laid_out(kernel)
-        stages[index] = stages[index]._replace(kernel=kernel, multiply=multiply)
+    stages = [_tuned(stage, training=save) for stage in stages]
     table, projected = projected if isinstance(projected, Lookup) else (None, projected)
 
     def body(old: Parts, now: Tree) -> tuple[Parts, Tree]:
@@ -102,6 +100,18 @@ def _forward(
 
     state, (outputs, history) = primitives.scan(body, state, (projected, updates), reverse)
     return (outputs, state), (projected, updates, history, kernels, params)
+
+
+def _tuned(stage: Stage, training: bool) -> Stage:
+    """The same arithmetic, in the form that runs fastest."""
+    if stage.kernel is None:
+        return stage
+    if training:
+        kernel, multiply = laid_out(stage.kernel)
+        return stage._replace(kernel=kernel, multiply=multiply)
+    # Without a bias to fuse, TensorFlow shares even a single row's product out among its threads,
+    # which nearly doubles the time of a short text.
+    return stage._replace(bias=0 * stage.kernel[0]) if stage.bias is None else stage
 
 
 def _backward(stages: Sequence[Stage], reverse: bool, saved: Tree, cotangent: Tree) -> Tree:
