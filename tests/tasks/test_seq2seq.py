@@ -35,7 +35,7 @@ def test_the_command_trains_on_aligned_files_and_the_suggested_commands_work(zoo
     assert run.returncode == 0, run.stderr
     assert "less 1 over --max-length 250" in run.stderr
     assert re.search(r"bleu nrefs:1\|.*\n.*chrf nrefs.*\n +samples +\d+ → Count: ", run.stdout)
-    predict, evaluate, _ = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
+    predict, evaluate, *_ = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
     lines = zoo_command(*predict[2:-1], "12", "", "--n-best", 2).decode().splitlines()
     assert (lines[0].split(" ||| ")[0], lines[0].count("|||"), lines[1]) == (
         "Count: two, one!",

@@ -70,7 +70,7 @@ def test_the_command_trains_on_a_file_and_the_suggested_commands_work(zoo_comman
     assert run.returncode == 0, run.stderr
     assert "scheme BIO, under a softmax" in run.stderr
     assert re.search(r"PER +precision [\d.]+ +recall [\d.]+ +f1 [\d.]+ +support 20\n", run.stdout)
-    predict, evaluate, _ = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
+    predict, evaluate, *_ = map(shlex.split, re.findall(r"^  python (.*)", run.stdout, re.M))
     assert (
         zoo_command(*predict[2:-1], "we met Анна да in Баден.").decode()
         == "we/O met/O Анна/B-PER да/O in/O Баден/B-LOC ./O\n"

@@ -41,9 +41,10 @@ def backend() -> Any:
 def load_quietly() -> None:
     """Imports Keras and its backend without their start-up messages."""
     os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+    is_lean = _owns_process and "keras" not in sys.modules
     try:
         # TensorFlow writes alarming lines at import, whatever its log level.
-        with silenced(2), _leanly() if _owns_process else nullcontext():
+        with silenced(2), _leanly() if is_lean else nullcontext():
             backend()
     except ModuleNotFoundError as error:
         package = str(error.name).partition(".")[0]
