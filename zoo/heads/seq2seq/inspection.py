@@ -10,10 +10,8 @@ from keras import ops
 
 from zoo.data.pairs import read_sources
 from zoo.heads.inspection import Example, Inspection, Passage, first
-from zoo.heads.seq2seq.network import previous_of
 from zoo.heads.seq2seq.predictor import Translator
 from zoo.options import PairOptions
-from zoo.text.vocabulary import PAD
 from zoo.types import Floats, Named, Tensor
 
 
@@ -46,10 +44,7 @@ class TranslatorInspection(Inspection):
         ]
 
     def read(self, batch: Named) -> tuple[Tensor, Tensor]:
-        network, targets = self._model.network, batch["targets"]
-        queries, *_ = network.read(previous_of(targets), *network.encode(batch["source"]))
-        scores = network.readout.log_probabilities(0, queries, targets)
-        losses = ops.where(targets > PAD, -scores, 0.0)
+        losses = -self._model.network.log_probabilities(batch["source"], batch["targets"])
         return ops.sum(losses), losses / math.log(2)
 
     def passage(self, example: Example, values: Floats) -> Passage:

@@ -61,6 +61,11 @@ class Network:
         outputs, state, weights = self.core.decode(vectors, previous > PAD, memories, state)
         return self.readout.queries(0, outputs, training=False), state, weights
 
+    def log_probabilities(self, source: Tensor, targets: Tensor) -> Tensor:
+        """[batch, steps]: those of the targets' ids by teacher forcing, and zeros at padding."""
+        queries, *_ = self.read(previous_of(targets), *self.encode(source))
+        return ops.where(targets > PAD, self.readout.log_probabilities(0, queries, targets), 0)
+
     def parts(self) -> dict[str, keras.layers.Layer]:
         """Like `Encoder.parts`, for the layers after the encoder."""
         attentions = {layer.name: layer for layer in self.core.attentions}

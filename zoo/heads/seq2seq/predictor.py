@@ -21,12 +21,11 @@ from zoo.heads.predictor import Predictor
 from zoo.heads.seq2seq.decoding import PythonDecoder, Translation
 from zoo.heads.seq2seq.head import Head
 from zoo.heads.seq2seq.metrics import text_metrics
-from zoo.heads.seq2seq.network import Network, previous_of
+from zoo.heads.seq2seq.network import Network
 from zoo.heads.seq2seq.search import Search
 from zoo.heads.seq2seq.vocabulary import target_ids, whole_ids
 from zoo.options import DecodingOptions, EncoderOptions, PairTestOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.text.vocabulary import PAD
 from zoo.types import Batch, Ids, Metrics, Tensor, Tree
 
 _SCORING_COST = 16
@@ -115,10 +114,8 @@ class Translator(Predictor):
     @cached_property
     def _force(self) -> Callable[[Batch], Tensor]:
         def totals(batch: Tree) -> Tensor:
-            network, targets = self.network, batch["targets"]
-            queries, *_ = network.read(previous_of(targets), *network.encode(batch["source"]))
-            scores = network.readout.log_probabilities(0, queries, targets)
-            return ops.sum(ops.where(targets > PAD, scores, 0), axis=1)
+            scores = self.network.log_probabilities(batch["source"], batch["targets"])
+            return ops.sum(scores, axis=1)
 
         shapes = dict.fromkeys(("source", "targets"), keras.KerasTensor((None, None), "int32"))
         return runtime.backend().traced(totals, shapes, self.keras_model.variables)
