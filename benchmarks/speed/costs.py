@@ -40,6 +40,12 @@ def run(scratch):
         yield Timing(
             "costs", f"learning and applying a tokenizer, {len(rows):,} reviews", "s", times
         )
+        flags = ("--train", table, "--epochs", 1, "--out", scratch / f"trained-{copies}")
+        _, taken, peak = python(
+            "-m", "tasks.sentiment", "--bidirectional", "--adversarial", 0, *flags
+        )
+        yield _alone(f"`tasks.sentiment`, an epoch of {len(rows):,} reviews", taken)
+        yield _alone(f"`tasks.sentiment`, {len(rows):,} reviews: peak memory", peak, "GB")
 
     for command in ("tasks.seq2seq --help", "tasks.compare tagging --help", "zoo predict"):
         words = [sys.executable, "-m", *command.split()]

@@ -55,7 +55,7 @@ def from_unicodedata(fold_case: bool, split_unspaced: bool) -> Characters:
     chars = [char for char, name in category.items() if name not in ("Cn", "Co")]
     expansions, compositions = {}, {}
     for char in chars:
-        if ord(char) in _HANGUL_SYLLABLES:
+        if ord(char) in _HANGUL_SYLLABLES or _is_plain(char):
             continue
         if (expanded := _expand(char, fold_case)) != char:
             expansions[char] = expanded
@@ -86,6 +86,12 @@ def letters_by_case() -> tuple[Ranges, Ranges]:
     category = _categories()
     capitals = (char for char, name in category.items() if name in ("Lu", "Lt"))
     return ranges_of(capitals), ranges_of(char for char, name in category.items() if name == "Ll")
+
+
+def _is_plain(char: str) -> bool:
+    """Nine characters in ten have neither parts nor another case."""
+    is_folded = char.lower() == char and ord(char) not in _SAME_WHEN_FOLDED
+    return is_folded and not unicodedata.decomposition(char)
 
 
 def _categories() -> dict[str, str]:

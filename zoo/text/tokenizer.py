@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
 from itertools import chain, islice
 
@@ -56,7 +56,7 @@ class Tokenizer:
         self.ids = {token: id_ for id_, token in enumerate(config.vocabulary, SPECIAL_COUNT)}
         self.normalize = Normalizer(config.characters)
         self.rewrites = rewrites(config.kind, config.verbatim, config.characters)
-        self._rewrites = [(re.compile(pattern), new) for pattern, new in self.rewrites]
+        self._rewrites = [(re.compile(old), _replacement(new)) for old, new in self.rewrites]
         # No rule looks across a space, so what lies between two is worked out only once.
         self._cached_ids = BoundedCache(self._chunk_ids).__getitem__
 
@@ -142,3 +142,9 @@ class Tokenizer:
 
     def _chunk_ids(self, chunk: str) -> list[int]:
         return [self.ids.get(token, UNKNOWN) for token in self._chunk_tokens(chunk)]
+
+
+def _replacement(template: str) -> Callable[[re.Match[str]], str] | str:
+    """Python 3.11 spends longer on filling in a template than on finding a word."""
+    before, group, after = template.partition(r"\1")
+    return (lambda match: f"{before}{match[1] or ''}{after}") if group else template
