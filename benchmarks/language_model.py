@@ -20,7 +20,7 @@ from tasks.language_model import Options, prepare
 from zoo.cells.registry import BUILT_IN
 from zoo.data.corpus import read_corpus
 from zoo.data.reviews import imdb_text
-from zoo.options import UTF8
+from zoo.options import TextTableOptions
 
 SHAKESPEARE = "tiny_shakespeare/input.txt.gz"
 PTB = {"train": "ptb/ptb.train.txt.gz", "valid": "ptb/ptb.valid.txt", "test": "ptb/ptb.test.txt"}
@@ -67,7 +67,7 @@ def corpus(name, data, with_recipe):
 def stability(data):
     """Every cell trains for 20,000 steps at a constant rate, then reads on without a reset."""
     header("Cell", "Step 2,000", "Step 20,000", "Largest rise", "In segments", "In one pass")
-    held_out = read_corpus(data / SHAKESPEARE, UTF8).hold_out(0.1)[1].texts
+    held_out = read_corpus(data / SHAKESPEARE, TextTableOptions()).hold_out(0.1)[1].texts
     small = {"units": 64, "batch_size": 8, "bptt": 16, "dropout": 0.0, "threads": 1}
     steady = {"schedule": "constant", "learning_rate": 2e-3, "max_steps": 20_000, "patience": 10}
     for cell in BUILT_IN:

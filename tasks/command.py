@@ -8,6 +8,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_args, get_origin
 
+from tasks.record import Record
 from tasks.task import Result, Task
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
 from zoo.console import figures, printable_lines
@@ -32,12 +33,15 @@ def main(task: type[Task[Any, Any]]) -> None:
         flags = vars(parser.parse_args())
         recipe, as_json, modules = (flags.pop(name) for name in ("recipe", "json", "modules"))
         import_modules(modules)
-        result = task.run(options(**(read_recipe(recipe, options) if recipe else {}) | flags))
+        given = (read_recipe(recipe, options) if recipe else {}) | flags
+        result = task.run(options(**_as_begun(task.name, given) | given))
         seconds = time.perf_counter() - started
         if as_json:
             print(_as_json(result, seconds))
         else:
             print(_summary(result, seconds, modules, task.sample))
+        if result.ending == "interrupted":
+            raise KeyboardInterrupt
 
     run_command(command)
 
@@ -64,6 +68,15 @@ def read_recipe(path: Path, *options: type[Checked]) -> dict[str, Any]:
         return parse_fields(types, {key.replace("-", "_"): value for key, value in values.items()})
     except InputError as error:
         raise InputError(f"{path}: {error}; --help lists the options") from None
+
+
+def _as_begun(task: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The options of the run that is to be resumed, which need not be given again."""
+    folder = Path(given.get("out") or "")
+    if not (given.get("resume") and given.get("out") and (record := Record.read(folder))):
+        return {}
+    record.require_task(task, folder)
+    return record.options
 
 
 def _in_recipe(kind: Any) -> Any:

@@ -42,7 +42,7 @@ def compare(name: str, wanted: Plan, **given: Any) -> Comparison:
         raise InputError("a comparison runs in one process; use --devices for several GPUs")
     for variant in variants:
         plan.options_of(kind.options_type, given | variant)
-    task = kind(plan.options_of(kind.options_type, given | variants[0]))
+    task = kind.read(plan.options_of(kind.options_type, given | variants[0]))
     trials = Trials(task, out, metric := wanted.metric or task.metric)
     run.start(task.options)
 
@@ -120,7 +120,7 @@ def _command() -> None:
     try:
         found = compare(name, Plan(**own, vary=vary), **given)
     except KeyboardInterrupt:
-        say("interrupted; the same command goes on from the last finished run")
+        say("interrupted; the same command goes on from here")
         raise
     print(json.dumps(asdict(found)) if as_json else f"\n{as_text(found)}\n", flush=True)
     say(f"Saved {_out(name, given) / REPORT}, {PLOT}, and the models in runs/ beside them.")

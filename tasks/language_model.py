@@ -1,12 +1,14 @@
 """python -m tasks.language_model: train a model that writes and scores text."""
 
 import math
+import re
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tasks.command import main
-from tasks.task import Notes, Result, Task, read_splits
+from tasks.task import Notes, Result, Task, read_splits, say_recurring
 from zoo.console import say
 from zoo.data.corpus import Corpus, TextSource, read_corpus
 from zoo.data.reviews import imdb_text
@@ -17,8 +19,8 @@ from zoo.options import (
     START,
     TRAINING,
     EncoderOptions,
-    FileOptions,
     SamplingOptions,
+    TextTableOptions,
     TokenOptions,
     option,
     redefault,
@@ -35,14 +37,15 @@ if TYPE_CHECKING:
 
 _TOKENS_PER_RUN, _MOST_EPOCHS, _FEWEST_STEPS = 7_000_000, 15, 300
 _MOST_UNKNOWN = 0.1
+_LONG_LINE = re.compile(".{50,}").finditer
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(SamplingOptions, TokenOptions, FileOptions, run.RunOptions):
+class Options(SamplingOptions, TokenOptions, TextTableOptions, run.RunOptions):
     """Train a recurrent language model on plain text, and save it."""
 
     train: TextSource | None = option(
-        None, START, "a text file, or a folder of them (default: IMDB reviews)"
+        None, START, "a text file, a folder of them, a table or tfds:NAME (default: IMDB reviews)"
     )
     valid: TextSource | None = option(
         None, DATA, "text that chooses the weights (default: held out)"
@@ -163,6 +166,9 @@ class LanguageModelTask(Task[Options, "LanguageModel"]):
     def counts(self) -> dict[str, int]:
         return {name: len(stream) - 1 for name, stream in self.splits.items()}
 
+    def content(self, split: str) -> Iterable[Stream]:
+        return [self.splits[split]]
+
     def origin(self) -> str:
         return self._origins["train"]
 
@@ -178,6 +184,10 @@ def train(options: Options) -> "Result[LanguageModel]":
 def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[str, Stream]]:
     """The options with their tokens settled, each split's origin, the tokenizer, and the ids."""
     splits = _read(options)
+    lines = {
+        name: (m[0] for text in own.texts for m in _LONG_LINE(text)) for name, own in splits.items()
+    }
+    say_recurring(lines, "lines of 50 characters or more")
     settled, tokenizer = _tokenizer(options.tokens or "word", splits["train"].texts, options)
     if not (options.tokens or options.vectors):
         unknown = unknown_rate([to_stream(tokenizer, splits["valid"].texts)[1:]])
@@ -189,13 +199,17 @@ def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[
 
 
 def _read(options: Options) -> dict[str, Corpus]:
-    train = imdb_text() if options.train is None else read_corpus(options.train, options.encoding)
-    if options.train_characters:
-        train = train.first(options.train_characters)
+    if options.train is None:
+        reviews = imdb_text()
+        train = replace(
+            read_corpus(reviews.texts, options, options.train_characters), origin=reviews.origin
+        )
+    else:
+        train = read_corpus(options.train, options, options.train_characters)
     return read_splits(
         train,
         options,
-        read=lambda source: read_corpus(source, options.encoding),
+        read=lambda source: read_corpus(source, options),
         hold_out=lambda: train.hold_out(options.valid_share),
     )
 

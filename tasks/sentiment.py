@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from tasks.command import main
-from tasks.task import Result, Task, read_splits
+from tasks.task import Result, Task, read_splits, say_recurring
 from zoo.console import say
 from zoo.data.labelled import Labelled, Source, read_labelled
-from zoo.data.labels import UNSEEN, label_ids
+from zoo.data.labels import label_ids, text_key
 from zoo.data.reviews import imdb_reviews
 from zoo.options import (
     DATA,
@@ -32,7 +32,7 @@ class Options(TextOptions, TableOptions, run.RunOptions):
     """Train a recurrent text classifier, with any number of classes, and save it."""
 
     train: Source | None = option(
-        None, START, "CSV, TSV, JSON Lines, or a folder for each class (default: IMDB reviews)"
+        None, START, "a table, a folder for each class, or tfds:NAME (default: IMDB reviews)"
     )
     valid: Source | None = option(None, DATA, "texts that choose the weights (default: held out)")
     test: Source | None = option(None, DATA, "texts to score the finished model on")
@@ -64,7 +64,7 @@ class SentimentTask(Task[Options, "Classifier"]):
         run.adopt_vectors(model, self.vectors)
         train, valid = self.splits["train"], self.splits["valid"]
         objective = Classification(model, train, valid, options.batch_size)
-        run.describe(model, unknown_rate(objective.valid_sequences), objective.sequences)
+        run.describe(model, unknown_rate(objective.valid_sequences), train.texts)
         return objective
 
 
@@ -94,9 +94,8 @@ def _read(options: Options) -> tuple[list[str], dict[str, Labelled]]:
 
 def _describe(labels: list[str], splits: dict[str, Labelled]) -> None:
     for name, data in splits.items():
-        unseen = sum(label_ids(data.labels, labels) == UNSEEN)
-        note = f"; {unseen:,} have a label that training lacks" if unseen else ""
-        say(f"{name:<7} {len(data):,} texts: {data.origin}{note}")
+        say(f"{name:<7} {data.describe(labels)}")
+    say_recurring({name: map(text_key, data.texts) for name, data in splits.items()}, "texts")
     counts = Counter(label_ids(splits["train"].labels, labels).tolist())
     shown = ", ".join(f"{label} ({counts[id_]:,})" for id_, label in enumerate(labels[:12]))
     say(f"classes {shown}" + (f" and {len(labels) - 12:,} more" if len(labels) > 12 else ""))

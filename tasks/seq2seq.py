@@ -8,9 +8,10 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from tasks.command import main
-from tasks.task import Notes, Result, Task
+from tasks.task import Notes, Result, Task, say_recurring
 from zoo.console import say
 from zoo.data.files import naming
+from zoo.data.labels import text_key
 from zoo.data.pairs import Pairs, PairSource, as_pairs, read_pairs
 from zoo.data.pronunciations import cmu_entries
 from zoo.errors import InputError
@@ -48,7 +49,7 @@ class Options(DecodingOptions, TokenOptions, PairOptions, run.RunOptions):
     """Train a recurrent encoder/decoder, for translation, pronunciation or answers, and save it."""
 
     train: PairSource | None = option(
-        None, START, "a table of pairs, or a file of sources (default: English pronunciations)"
+        None, START, "a table of pairs, tfds:NAME or a file of sources (default: pronunciations)"
     )
     train_target: str | None = option(None, START, "the targets of --train, line by line")
     valid: PairSource | None = option(
@@ -135,6 +136,8 @@ class Seq2SeqTask(Task[Options, "Translator"]):
         self.splits = _within_limit(splits, source, target, options)
         for name, pairs in self.splits.items():
             say(f"{name:<7} {len(pairs):,} pairs: {pairs.origin}")
+        sources = {name: map(text_key, pairs.sources) for name, pairs in self.splits.items()}
+        say_recurring(sources, "sources")
         say(f"targets {len(target.config.vocabulary):,} known ({target.config.kind})")
         self.options, self._epochs = _settled(options, self.splits["train"], source, target)
         self.tokenizer = vocabulary.with_target(source, target)
@@ -216,11 +219,11 @@ def _within_limit(
     for name, pairs in splits.items():
         if name != "train" and getattr(options, name) is not None:
             with naming(pairs.origin):
-                for own, wanted in zip(pairs.sources, pairs.targets, strict=True):
+                for own, wanted in pairs:
                     vocabulary.require_fit(source, own)
                     vocabulary.require_fit(target, wanted)
         short = pairs.where(
-            lambda own, wanted: vocabulary.fits(source, own) and vocabulary.fits(target, wanted),
+            lambda own, wanted: source.fits(own) and target.fits(wanted),
             pairs.origin,
         )
         over = f"{len(pairs) - len(short):,} over --max-length {options.max_length:,}"

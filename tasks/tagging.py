@@ -5,7 +5,7 @@ from itertools import chain
 from typing import TYPE_CHECKING
 
 from tasks.command import main
-from tasks.task import Notes, Result, Task, read_splits
+from tasks.task import Notes, Result, Task, read_splits, say_recurring
 from zoo.console import say
 from zoo.data.restoration import read_restoration, restoration_examples
 from zoo.data.reviews import imdb_text
@@ -43,7 +43,7 @@ class Options(TokenOptions, TaggedOptions, run.RunOptions):
     train: TaggedSource | None = option(
         None,
         START,
-        "CoNLL, CoNLL-U or JSON Lines (default: restore capitals and punctuation in IMDB reviews)",
+        "CoNLL, CoNLL-U, a table or tfds:NAME (default: restore capitals and punctuation)",
     )
     valid: TaggedSource | None = option(
         None, DATA, "sentences that choose the weights (default: held out)"
@@ -173,6 +173,7 @@ def _describe(head: Head, splits: dict[str, Tagged]) -> None:
         if unseen := len(meant) - sum(map(set(tagset.tags).__contains__, meant)):
             notes.append(f"{unseen:,} have a tag that training lacks")
         say("; ".join(notes))
+    say_recurring({name: map(tuple, data.tokens) for name, data in splits.items()}, "sentences")
     shown = " ".join(tagset.tags[:20]) + (" …" if len(tagset.tags) > 20 else "")
     layer = "CRF" if head.crf else "softmax"
     say(f"tags    {len(tagset.tags):,}, scheme {tagset.scheme}, under a {layer}: {shown}")

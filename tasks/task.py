@@ -1,20 +1,30 @@
 """What every task goes through, from its options to a saved and reloaded model."""
 
+import shlex
+import signal
+import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, Generic, TypeVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Self, TypeVar, cast
 
 import zoo
+from tasks.claims import claimed
+from tasks.record import Record, digest
 from zoo import runtime
 from zoo.console import say
+from zoo.data import tfds
+from zoo.data.files import write_text
 from zoo.options import EncoderOptions
 from zoo.serving import folder
 from zoo.serving.card import model_card
 from zoo.text.tokenizer import Tokenizer
 from zoo.training import run
+from zoo.training.checkpoint import CHECKPOINT
 from zoo.training.history import VALIDATIONS, Ending
+from zoo.training.interruption import Interruption
 from zoo.types import Metrics
 
 if TYPE_CHECKING:
@@ -92,45 +102,110 @@ class Task(ABC, Generic[TaskOptions, Model]):
         """What to show of a trained model, beside its figures."""
         return {}
 
+    def content(self, split: str) -> Iterable[Any]:
+        """A split's examples, without anything that says where they came from."""
+        return self.splits[split]
+
+    def record(self, options: TaskOptions) -> Record:
+        """What decides a run on this data."""
+        return Record.of(self.name, options, self._digests)
+
+    @classmethod
+    def read(cls, options: TaskOptions) -> Self:
+        """The task, with the splits that a data set brings."""
+        sources = {name: getattr(options, name) for name in ("train", "valid", "test")}
+        if any(map(tfds.is_tfds, sources.values())):
+            # Reading runs TensorFlow, whose threads can be set only before that.
+            runtime.start(cls.with_model_defaults(options).units, options.threads, options)
+            options = replace(options, **tfds.with_splits(sources))
+        return cls(options)
+
     @classmethod
     def run(cls, options: TaskOptions) -> Result[Model]:
         """Claims a folder, reads the data, and trains one model."""
         options = cls.with_model_defaults(options)
         name = f"{cls.name.replace('_', '-')}-{run.model_name(options)}"
-        with folder.claimed(options.out, name) as out:
-            task = cls(options)
+        with claimed(options.out, name, options.resume) as out:
+            task = cls.read(options)
             return task.train(task.options, out)
 
     def train(
         self, options: TaskOptions, out: Path, validations: int = VALIDATIONS
     ) -> Result[Model]:
-        """Trains a model into an empty folder. `--eval-every` overrides `validations`."""
-        dtype = run.start(options)
-        with runtime.backend().on_devices(options):
-            runtime.backend().require_agreement(self.tokenizer.config, _numbers(options))
-            model = self.model(options, dtype)
-            objective = self.objective(model, options)
-            ending = run.train_with_history(objective, options, out / folder.HISTORY, validations)
-            folder.save(model, out)
-        del objective
+        """Trains in a claimed folder, from where any run in it stopped.
+
+        `--eval-every` overrides `validations`.
+        """
+        record = self.record(options)
+        if earlier := Record.read(out):
+            earlier.require_same(record, out)
+        else:
+            record.write(out)
+        say(f"folder  {out}")
+        dtype, interruption, best = run.start(options), Interruption(), Metrics()
+        if not (ending := earlier and earlier.ending):
+            with interruption:
+                best, ending = self._fit(options, dtype, out, validations, interruption)
+        if ending == "interrupted":
+            again = shlex.join(
+                ["python", "-m", f"tasks.{self.name}", "--resume", "--out", str(out)]
+            )
+            say(f"interrupted; to go on: {again}")
+        else:
+            record.write(out, ending)
+            (out / CHECKPOINT).unlink(missing_ok=True)
 
         # The figures are those of the model that users will load, in float32.
         model, counts = cast("Model", zoo.load(out)), self.counts()
-        say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
-        metrics = {name: model.measure(own) for name, own in self.splits.items() if name != "train"}
+        if interruption.signal or ending == "interrupted":
+            metrics, notes, ending = {"valid": best}, Notes(), "interrupted"
+        else:
+            say(f"scoring all {sum(counts.values()) - counts['train']:,} held-out {model.unit}s")
+            held_out = (name for name in self.splits if name != "train")
+            metrics = {name: model.measure(self.splits[name]) for name in held_out}
+            notes = self.notes(model)
         parameters, unit = model.keras_model.count_params(), model.loss_unit or model.unit
         card = model_card(model.task, parameters, unit, self.origin(), options, metrics)
-        (out / folder.CARD).write_text(card, "utf-8")
+        write_text(out / folder.CARD, card)
+        if interruption.signal == signal.SIGTERM:
+            sys.exit(128 + signal.SIGTERM)
         examples = {name: counts.get(name, 0) for name in ("train", "valid", "test")}
-        test = metrics.get("test", {})
-        return Result(model, out, examples, metrics["valid"], test, self.notes(model), ending)
+        return Result(
+            model, out, examples, metrics["valid"], metrics.get("test", {}), notes, ending
+        )
+
+    def _fit(
+        self, options: TaskOptions, dtype: str, out: Path, validations: int, stop: Interruption
+    ) -> tuple[Metrics, Ending]:
+        """Saves the best weights, and returns their figures."""
+        from zoo.training.loop import Loop
+
+        with runtime.backend().on_devices(options):
+            record = self.record(options)
+            runtime.backend().require_agreement(repr((record.deciding(), record.data)))
+            model = self.model(options, dtype)
+            best, ending = Loop(self.objective(model, options), options, out, validations).fit(stop)
+            say(f"keeping the weights of step {best.step:,}")
+            folder.save(model, out)
+        return best.valid, ending
+
+    @cached_property
+    def _digests(self) -> dict[str, str]:
+        parts = {f"--{name} data": self.content(name) for name in self.splits}
+        vectors = self.vectors.values() if isinstance(self.vectors, dict) else [self.vectors]
+        parts |= {"tokens": [self.tokenizer.config], "--vectors": vectors}
+        return {name: digest(items) for name, items in parts.items()}
 
 
-def _numbers(options: run.RunOptions) -> dict[str, Any]:
-    """What processes that train together must share. Their paths may differ."""
-    given = vars(options) | {"process": None, "threads": None}
-    numbers = {name: value for name, value in given.items() if isinstance(value, int | float)}
-    return numbers | vars(options.part(EncoderOptions))
+def say_recurring(splits: Mapping[str, Iterable[Any]], what: str) -> None:
+    """Says how many held-out items, which must be hashable, are in training too."""
+    held_out = {name: list(own) for name, own in splits.items() if name != "train"}
+    seen = set().union(*held_out.values()).intersection(splits["train"])
+    counts = (
+        f"{sum(map(seen.__contains__, own)):,} of {len(own):,} in {name}"
+        for name, own in held_out.items()
+    )
+    say(f"repeats {what} that training has too: {', '.join(counts)}")
 
 
 def read_splits(

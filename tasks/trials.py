@@ -1,29 +1,24 @@
 """The runs of a comparison, each trained once and then found again by all that decides it."""
 
-import hashlib
 import inspect
 import json
-import pickle
-import shutil
-import tempfile
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from tasks.claims import claimed
+from tasks.record import digest
 from tasks.task import Task
 from zoo.analysis.comparison import Run
 from zoo.cells import registry
 from zoo.console import muted
+from zoo.data.files import write_text
 from zoo.errors import InputError
-from zoo.serving.folder import HISTORY
 from zoo.training.history import read_history
 from zoo.training.run import model_name
 
 VALIDATIONS = 40
 _RUNS, _RESULT = "runs", "result.json"
-_NOT_DECIDING = ("out", "threads", "devices", "train", "valid", "test")
-"""The data counts by its content."""
 
 
 def check_folder(out: Path) -> None:
@@ -33,7 +28,7 @@ def check_folder(out: Path) -> None:
 
 
 class Trials:
-    """Model folders side by side. One appears under its name only once its run has ended."""
+    """Model folders side by side."""
 
     def __init__(self, task: Task[Any, Any], out: Path, metric: str) -> None:
         self._task, self._folder, self._metric = task, out / _RUNS, metric
@@ -43,40 +38,29 @@ class Trials:
             raise InputError(
                 f"cannot write to {out} ({error.strerror}); give another --out"
             ) from None
-        data = task.name, task.splits, task.tokenizer.config, task.vectors
-        self._data = hashlib.sha256(pickle.dumps(data))
 
     def folder(self, options: Any) -> Path:
         """Where the run with these options is, or will be."""
-        names = sorted(spec.name for spec in fields(options) if spec.name not in _NOT_DECIDING)
-        digest = self._data.copy()
-        digest.update(repr([(name, getattr(options, name)) for name in names]).encode())
-        digest.update(_cell_source(options.cell).encode())
-        return self._folder / f"{model_name(options)}-seed{options.seed}-{digest.hexdigest()[:10]}"
+        record = self._task.record(options)
+        key = digest([record.task, record.deciding(), record.data, _cell_source(options.cell)])
+        return self._folder / f"{model_name(options)}-seed{options.seed}-{key[:10]}"
 
     def run(self, options: Any) -> Run:
-        """Trains, unless that has been done."""
+        """Trains whatever is left to train."""
         folder = self.folder(options)
         if not (folder / _RESULT).exists():
             self._train(options, folder)
-        result = json.loads((folder / _RESULT).read_bytes())
-        history = read_history(folder / HISTORY)
+        result, history = json.loads((folder / _RESULT).read_bytes()), read_history(folder)
         return Run.of(self._metric, history, seed=options.seed, model=str(folder), **result)
 
     def _train(self, options: Any, folder: Path) -> None:
         import keras
 
-        with tempfile.TemporaryDirectory(dir=self._folder, prefix=".unfinished-") as scratch:
-            (unfinished := Path(scratch, "model")).mkdir()
-            with muted():
-                result = self._task.train(options, unfinished, VALIDATIONS)
+        with claimed(folder, "", resume=True), muted():
+            result = self._task.train(options, folder, VALIDATIONS)
             if result.ending == "interrupted":
                 raise KeyboardInterrupt
-            figures = {"ending": result.ending, "test": result.test}
-            (unfinished / _RESULT).write_text(json.dumps(figures), "utf-8")
-            if not (folder / _RESULT).exists():  # another comparison may have got there first
-                shutil.rmtree(folder, ignore_errors=True)
-                unfinished.rename(folder)
+            write_text(folder / _RESULT, json.dumps({"ending": result.ending, "test": result.test}))
         keras.utils.clear_session()
 
 

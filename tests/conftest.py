@@ -1,4 +1,5 @@
 import os
+import signal
 import sys
 
 import pytest
@@ -14,6 +15,14 @@ os.environ.setdefault("JAX_DISABLE_MOST_OPTIMIZATIONS", "1")
 def in_scratch_folder(tmp_path, monkeypatch):
     """Runs write under the current directory."""
     monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture
+def ctrl_c_works():
+    """A shell starts its background jobs, and so perhaps the tests, with Ctrl-C ignored."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
 
 
 @pytest.fixture

@@ -191,6 +191,20 @@ def random_translator(attention="dot", tokens="word", vocabulary=None, decoding=
     return model
 
 
+MODELS = {
+    "sentiment": random_classifier,
+    "tagging": random_tagger,
+    "language_model": random_language_model,
+    "seq2seq": random_translator,
+}
+DATA = {
+    "sentiment": reviews(40),
+    "tagging": sightings(40),
+    "language_model": [verses(40)],
+    "seq2seq": countdowns(40),
+}
+
+
 def log_softmax(logits):
     logits = np.asarray(logits, np.float64)
     return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)

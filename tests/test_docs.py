@@ -22,8 +22,7 @@ def test_python_examples_run(page):
     examples = re.findall(r"```python\n(.*?)```", (ROOT / page).read_text("utf-8"), re.S)
     for name, make in MODELS.items():
         if name in "".join(examples):
-            with folder.claimed(None, name) as path:
-                folder.save(make(), path)
+            folder.save(make(), folder.RUNS / name)
     assert examples
     for example in examples:
         exec(example, {})

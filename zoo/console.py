@@ -3,7 +3,7 @@
 import codecs
 import json
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import Any
@@ -11,6 +11,8 @@ from typing import Any
 from rich.console import Console
 
 from zoo.types import Metrics, signatures
+
+Tell = Callable[[str], None]
 
 console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
 _is_muted = ContextVar("is_muted", default=False)
@@ -32,6 +34,10 @@ def say(message: str) -> None:
     """Prints one line."""
     if not _is_muted.get():
         console.print(printable(message))
+
+
+def silent(message: str) -> None:
+    """The `Tell` of a caller who wants to hear nothing."""
 
 
 @contextmanager

@@ -1,6 +1,5 @@
 """The options that tasks share. Imports no framework, so that mistakes are reported at once."""
 
-import codecs
 import math
 import re
 from dataclasses import Field, dataclass, field, fields, replace
@@ -26,6 +25,8 @@ UTF8 = "utf-8-sig"
 
 MOST_TOKENS = 100_000
 """The most that a model writes for one prompt, or tags in one text."""
+
+LONGEST_NGRAM = 8
 
 INSPECTED_TOKENS = 50_000
 """About how many an inspection reads, unless it is told otherwise."""
@@ -148,34 +149,35 @@ class FileOptions(Checked):
     """How to read any file."""
 
     encoding: str = option(UTF8, DATA, "encoding of the data files")
+    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+    sheet: str | None = option(None, DATA, "the one to read, if a workbook has several")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         try:
-            codecs.lookup(self.encoding)
-        except LookupError:
+            "text".encode(self.encoding)
+        except (LookupError, UnicodeError):
             raise InputError(
                 f"unknown --encoding '{self.encoding}'; try utf-8, utf-16, cp1252 or cp949"
             ) from None
 
 
 @dataclass(frozen=True, kw_only=True)
-class DelimitedOptions(FileOptions):
-    """How to read CSV and TSV."""
+class TextTableOptions(FileOptions):
+    """How to read texts that may stand in a table."""
 
-    quoted: bool | None = option(None, DATA, "whether quotes enclose fields, where not evident")
+    text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
 
 
 @dataclass(frozen=True, kw_only=True)
-class TableOptions(DelimitedOptions):
+class TableOptions(TextTableOptions):
     """How to read a file of labelled texts."""
 
-    text_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
     label_column: str | None = option(None, DATA, "name, or number from 1, where not evident")
 
 
 @dataclass(frozen=True, kw_only=True)
-class PairOptions(DelimitedOptions):
+class PairOptions(FileOptions):
     """How to read sources with their targets."""
 
     source_column: str | None = option(None, DATA, "name, or number from 1 (default: the first)")
@@ -193,7 +195,7 @@ class TaggedOptions(FileOptions):
 
 
 @dataclass(frozen=True, kw_only=True)
-class TaggerInputOptions(TaggedOptions):
+class TaggerInputOptions(TaggedOptions, TextTableOptions):
     """How to read the input of a tagger's `predict` command."""
 
     format: Literal["text", "tokens", "conll", "jsonl"] | None = option(
@@ -221,7 +223,9 @@ class TokenOptions(Checked):
 class TextOptions(TokenOptions):
     """Tokens and their n-grams, for models that only read."""
 
-    ngrams: int = option(1, DATA, "also learn vectors for runs of up to this many tokens", 1, 9)
+    ngrams: int = option(
+        1, DATA, "also learn vectors for runs of up to this many tokens", 1, most=LONGEST_NGRAM
+    )
     ngram_count: int = option(50_000, DATA, "most such runs to know", 1)
 
 
@@ -328,6 +332,12 @@ class TrainingOptions(DeviceOptions):
     threads: int | None = option(None, TRAINING, "cores to use (default: all)", 1, 1_025)
     seed: int = option(0, TRAINING, "the same seed gives the same model", 0, 2**31)
     out: str | None = option(None, START, "new folder for the model (default: in saved_models/)")
+    resume: bool = option(False, RUN, "go on with the run in --out, from its last checkpoint")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.resume and not self.out:
+            raise InputError("--resume needs --out, with the folder that the run printed")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -79,7 +79,6 @@ def prepared(name, data, **given):
 
 def saved(model, out):
     """The folder, with the model in it."""
-    out.mkdir()
     folder.save(model, out)
     return out
 

@@ -7,7 +7,7 @@ from zoo import InputError
 from zoo.analysis.comparison import Entry, Run, chance_of_clear_lead, conclude
 from zoo.analysis.plan import Plan, label, typed, variants
 from zoo.analysis.verdict import as_text
-from zoo.training.history import Checkpoint
+from zoo.training.history import Validation
 
 
 def entry(name, width, *scores):
@@ -66,7 +66,7 @@ def test_the_chance_of_a_clear_lead_by_brute_force(count, seeds):
 
 def test_a_run_scores_its_best_validation_and_its_speed_leaves_out_pauses():
     points = [(10, 0.9, 60), (20, 0.4, 2), (30, 0.6, 2.5), (40, 0.7, 900)]
-    history = [Checkpoint(n, 0, 0, 0, 0, 0, 0, 100, t, {"loss": loss}) for n, loss, t in points]
+    history = [Validation(n, 0, 0, 0, 0, 0, 0, 100, t, {"loss": loss}) for n, loss, t in points]
     run = Run.of("loss", history, {}, 0, "finished", "")
     assert (run.score, run.best_step, run.tokens_per_second) == (0.4, 20, 40)
 

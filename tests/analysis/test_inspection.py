@@ -23,7 +23,7 @@ from zoo.analysis.page import as_html
 from zoo.data import batching
 from zoo.heads.inspection import Passage
 from zoo.serving import folder
-from zoo.training.history import Checkpoint
+from zoo.training.history import Validation
 
 CASES = {
     "sentiment": (random_classifier, {"cell": "lstm", "bidirectional": True}, 2),
@@ -49,8 +49,7 @@ class Page(HTMLParser):
 
 
 def saved(model):
-    with folder.claimed(None, "run") as path:
-        folder.save(model, path)
+    folder.save(model, path := folder.RUNS / "run")
     return path
 
 
@@ -113,7 +112,7 @@ def test_an_encoder_decoders_text_shows_attention_or_else_surprise():
 
 def test_the_page_is_self_contained_and_users_text_stays_text():
     model, attack = random_tagger(), "</span><script>alert(1)</script><img/src=//x>{{7*7}}&amp;"
-    history = [Checkpoint(n, n, 0.1, 1 / n, 0.5, 2, 0.25, 9, 1, {"loss": 1 / n}) for n in (1, 2)]
+    history = [Validation(n, n, 0.1, 1 / n, 0.5, 2, 0.25, 9, 1, {"loss": 1 / n}) for n in (1, 2)]
     report = inspect(model, [[attack, "영화", "\x1b[2J"]], history)
     report.text.passages.append(Passage("<object>", ["a"], [1], ['"><iframe>']))
     page = Page(as_html(report, "<video>"))

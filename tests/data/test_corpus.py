@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from zoo.data.corpus import Corpus, read_corpus
 from zoo.data.reviews import imdb_reviews, imdb_text
 from zoo.errors import InputError
-from zoo.options import UTF8
+from zoo.options import UTF8, TextTableOptions
 
 TEXT = "Été, 한글.\n\n  second line\n"
 
@@ -27,7 +27,7 @@ TEXT = "Été, 한글.\n\n  second line\n"
 )
 def test_a_file_reads_the_same_however_it_was_saved(name, content, encoding):
     Path(name).write_bytes(content)
-    assert read_corpus(name, encoding).texts == [TEXT]
+    assert read_corpus(name, TextTableOptions(encoding=encoding)).texts == [TEXT]
 
 
 def test_a_folder_gives_its_visible_files_in_order():
@@ -35,7 +35,7 @@ def test_a_folder_gives_its_visible_files_in_order():
     for name, text in files.items():
         Path("books", name).parent.mkdir(parents=True, exist_ok=True)
         Path("books", name).write_text(text)
-    assert read_corpus("books", UTF8).texts == ["1", "2"]
+    assert read_corpus("books", TextTableOptions()).texts == ["1", "2"]
 
 
 @pytest.mark.parametrize(
@@ -44,7 +44,7 @@ def test_a_folder_gives_its_visible_files_in_order():
 def test_an_unusable_file_is_named(content, message):
     Path("book.txt").write_bytes(content)
     with pytest.raises(InputError, match=f"book.txt .*{message}"):
-        read_corpus("book.txt", UTF8).hold_out(0.1)
+        read_corpus("book.txt", TextTableOptions()).hold_out(0.1)
 
 
 @given(st.lists(st.text("abc", min_size=20, max_size=60).map(" b\n".join), min_size=3))

@@ -1,4 +1,5 @@
 import json
+import signal
 from dataclasses import fields
 from pathlib import Path
 
@@ -54,32 +55,30 @@ def test_token_vectors_shrink_to_half_of_the_budget_unless_they_were_set():
         sizer("language_model", {}, 1000, **given, embedding_size=48).widest({})
 
 
+@pytest.mark.usefixtures("ctrl_c_works")
 def test_an_interrupted_comparison_goes_on_where_it_stopped(monkeypatch):
-    plan, fit, started = Plan(cells=["rnn", "mingru"], seeds=1), loop.fit, []
+    plan, call, steps = Plan(cells=["rnn", "mingru"], seeds=1), loop.TrainStep.__call__, []
     given = QUICK | {"train": reviews(60), "units": 8, "adversarial": 0}
 
-    def interrupted_once(objective, options, record, validations):
-        started.append((options.cell, options.units))
+    def interrupted_once(step, batch, rate):
+        steps.append(rate)
+        if len(steps) == 7:
+            signal.raise_signal(signal.SIGINT)
+        return call(step, batch, rate)
 
-        def recorded(now):
-            record(now)
-            if len(started) == 2 and now.step == 4:
-                raise KeyboardInterrupt
-
-        return fit(objective, options, recorded, validations)
-
-    monkeypatch.setattr(loop, "fit", interrupted_once)
+    monkeypatch.setattr(loop.TrainStep, "__call__", interrupted_once)
     with pytest.raises(KeyboardInterrupt):
         compare("sentiment", plan, **given)
     found = compare("sentiment", plan, **given)
     # 8 units of either have 136 or 144 parameters, and 7 of minGRU have 126.
-    assert started == [("rnn", 8), ("mingru", 7), ("mingru", 7), ("rnn", 7)]
+    assert [entry.width for entry in found.equal_budget + found.equal_width] == [8, 7, 7]
+    assert steps == steps[:4] * 3
     for entry in found.equal_budget + found.equal_width:
         assert zoo.load(entry.runs[0].model).keras_model.count_params() == entry.parameters
     assert len(list(Path("found/runs").iterdir())) == 3
 
     other = given | {"train": reviews(60, seed=1)}
-    monkeypatch.setattr(loop, "fit", lambda *_: 1 / 0)
+    monkeypatch.setattr(loop, "Loop", lambda *_: 1 / 0)
     assert compare("sentiment", plan, **given) == found
     with pytest.raises(ZeroDivisionError):
         compare("sentiment", plan, **other)

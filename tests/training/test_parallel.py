@@ -10,23 +10,17 @@ import pytest
 from safetensors.numpy import load_file
 
 from tasks.compare import TASKS
-from tests.support import ROOT, assert_close, countdowns, python, reviews, sightings, verses
+from tests.support import DATA, ROOT, assert_close, python, reviews, verses
 from zoo import runtime
 from zoo.training import run
 from zoo.training.step import TrainStep
 
-DATA = {
-    "sentiment": reviews(40),
-    "tagging": sightings(40),
-    "language_model": [verses(40)],
-    "seq2seq": countdowns(40),
-}
 SMALL = {"units": 4, "embedding_size": 4, "layers": 1, "dropout": 0, "token_dropout": 0}
 # 27 examples in batches of 8 leave a last one of 3.
 FLAGS = "--units 4 --dropout 0 --token-dropout 0 --batch-size 8 --max-steps 8 --eval-every 8"
 COMMANDS = {
-    "sentiment": f"-m tasks.sentiment --train in.tsv --valid in.tsv --bidirectional {FLAGS}",
-    "language_model": f"-m tasks.language_model --train in.tsv --bptt 5 --embedding-size 4 {FLAGS}",
+    "sentiment": f"-m tasks.sentiment --train in.txt --valid in.txt --bidirectional {FLAGS}",
+    "language_model": f"-m tasks.language_model --train in.txt --bptt 5 --embedding-size 4 {FLAGS}",
 }
 JAX = {"KERAS_BACKEND": "jax"}
 ONLY_LOOPBACK = ["unshare", "--map-root-user", "--net", "sh", "-c"]
@@ -50,7 +44,7 @@ def test_the_halves_of_a_batch_add_up_to_the_whole(name, monkeypatch):
 
 
 def alone(name):
-    Path("in.tsv").write_text("".join("{}\t{}\n".format(*row) for row in reviews(27)), "utf-8")
+    Path("in.txt").write_text("".join("{}\t{}\n".format(*row) for row in reviews(27)), "utf-8")
     return trained(name, "--out", "alone", env=JAX)
 
 
@@ -80,7 +74,7 @@ print([shard.data.tolist() for shard in rows.addressable_shards])
 
 
 def test_tensorflow_refuses_several_devices():
-    Path("in.tsv").write_text(verses(30), "utf-8")
+    Path("in.txt").write_text(verses(30), "utf-8")
     flags = (*COMMANDS["language_model"].split(), "--devices", 2)
     assert "KERAS_BACKEND=jax" in python(*flags, env={"KERAS_BACKEND": "tensorflow"}).stderr
 
@@ -105,5 +99,5 @@ def test_two_processes_give_the_weights_of_one():
 
 
 def test_processes_that_differ_are_refused():
-    Path("in.tsv").write_text("".join("{}\t{}\n".format(*row) for row in reviews(27)), "utf-8")
+    Path("in.txt").write_text("".join("{}\t{}\n".format(*row) for row in reviews(27)), "utf-8")
     assert together("", "--seed 1").stderr.count("the processes differ") == 2

@@ -8,7 +8,7 @@ from statistics import median
 
 from zoo.analysis.plan import Settings
 from zoo.errors import InputError
-from zoo.training.history import Checkpoint, Ending
+from zoo.training.history import Ending, Validation
 from zoo.types import Metrics
 
 FEWEST_SEEDS = 3
@@ -39,7 +39,7 @@ class Run:
     def of(
         cls,
         metric: str,
-        history: Sequence[Checkpoint],
+        history: Sequence[Validation],
         test: Metrics,
         seed: int,
         ending: Ending,

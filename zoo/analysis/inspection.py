@@ -15,7 +15,7 @@ from zoo.errors import InputError
 from zoo.heads.inspection import Example, Inspection, Passage
 from zoo.heads.predictor import Predictor
 from zoo.options import INSPECTED_TOKENS
-from zoo.training.history import Checkpoint
+from zoo.training.history import Validation
 from zoo.training.run import model_name
 from zoo.types import Batch, Tree
 
@@ -44,14 +44,14 @@ class Report:
     reached_limit: bool
     """Whether there may be more texts than these."""
     layers: list[LayerReport]
-    history: list[Checkpoint]
+    history: list[Validation]
     text: Colouring
 
 
 def inspect(
     model: Predictor,
     texts: Iterable[Any],
-    history: Sequence[Checkpoint] = (),
+    history: Sequence[Validation] = (),
     most_tokens: int = INSPECTED_TOKENS,
 ) -> Report:
     """Reads texts until they have `most_tokens` tokens. A lone string is one text."""

@@ -11,7 +11,7 @@ from zoo.analysis.drawing import colour, panels
 from zoo.analysis.gates import BINS, Coupling
 from zoo.analysis.inspection import Report
 from zoo.analysis.layers import LayerReport
-from zoo.training.history import Checkpoint
+from zoo.training.history import Validation
 
 _SIZE = 4.2, 3.0
 _OWN_METRICS = ("f1", "accuracy", "chrf")
@@ -108,7 +108,7 @@ def _by_layer(layers: list[LayerReport]) -> Figure:
     return figure
 
 
-def _training(history: list[Checkpoint]) -> Iterator[Plot]:
+def _training(history: list[Validation]) -> Iterator[Plot]:
     def curves(caption: str, scale: str = "linear", **series: list[float]) -> Plot:
         figure, axes = _panel(xlabel="step", yscale=scale)
         for index, (name, values) in enumerate(series.items()):

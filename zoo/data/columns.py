@@ -10,7 +10,7 @@ from zoo.errors import InputError
 HEADER_SEARCH_ROWS = 20
 
 # The first name of each outranks the others.
-_USUAL_NAMES = {
+USUAL_NAMES = {
     "text": (
         "text",
         "review",
@@ -43,6 +43,10 @@ class Row(NamedTuple):
     line: int
     cells: list[str]
 
+    def cell(self, column: int) -> str:
+        """Empty where the row is too short."""
+        return self.cells[column] if column < len(self.cells) else ""
+
 
 class Layout(NamedTuple):
     """Where the examples are: columns counted from 0, and the first row that holds one."""
@@ -56,8 +60,8 @@ class ColumnFinder(Protocol):
     """Finds the column that a model is given, and the one that it should answer with."""
 
     @property
-    def roles(self) -> tuple[str, str]:
-        """What the two are called."""
+    def roles(self) -> tuple[str, ...]:
+        """What the two are called; or the one, where no answer is needed."""
 
     def by_header(self, rows: Sequence[Row]) -> Layout | None:
         """The layout, if one of the first rows names the columns. Rows above it are titles."""
@@ -136,7 +140,7 @@ def require_columns(chosen: dict[str, str | None], row: Row) -> None:
 
 
 def _find(role: str, wanted: str | None, row: Row) -> int | None:
-    return find_column(wanted, row, _USUAL_NAMES[role])
+    return find_column(wanted, row, USUAL_NAMES[role])
 
 
 def find_column(wanted: str | None, row: Row, usual: tuple[str, ...] = ()) -> int | None:
@@ -151,8 +155,8 @@ def find_column(wanted: str | None, row: Row, usual: tuple[str, ...] = ()) -> in
 
 
 def column_of(rows: Sequence[Row], column: int) -> list[str]:
-    """One cell of each row; empty where a row is too short."""
-    return [row.cells[column] if column < len(row.cells) else "" for row in rows]
+    """One cell of each row."""
+    return [row.cell(column) for row in rows]
 
 
 def _size(rows: Sequence[Row], column: int) -> int:

@@ -1,4 +1,4 @@
-"""Plain text without labels: a file, a folder of files, or strings."""
+"""Plain text without labels: a file, a folder of files, a column of a table, or strings."""
 
 import os
 import unicodedata
@@ -9,26 +9,21 @@ from itertools import accumulate
 from pathlib import Path
 from typing import TypeAlias
 
-from zoo.data.files import read_text
-from zoo.data.folders import visible_files
+from zoo.data.files import read_text, require_small
+from zoo.data.folders import small_files, visible_files
+from zoo.data.text_column import TextColumn, text_table
 from zoo.errors import InputError
+from zoo.options import TextTableOptions
 
 TextSource: TypeAlias = str | os.PathLike[str] | Iterable[str]
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """One text for each file, and a description of where they came from."""
+    """One text for each file or row, and a description of where they came from."""
 
     texts: list[str]
     origin: str
-
-    def first(self, characters: int) -> "Corpus":
-        """No more than this many characters, from the start."""
-        starts = accumulate(map(len, self.texts), initial=0)
-        texts = zip(self.texts, starts, strict=False)
-        kept = [text[: characters - start] for text, start in texts if start < characters]
-        return Corpus(kept, f"the first {sum(map(len, kept)):,} characters of {self.origin}")
 
     def hold_out(self, share: float) -> tuple["Corpus", "Corpus"]:
         """All but about the last `share` of the characters, and that last part."""
@@ -48,17 +43,29 @@ class Corpus:
         )
 
 
-def read_corpus(source: TextSource, encoding: str) -> Corpus:
-    """Empty files are left out. Texts are composed, or the held-out share would shift."""
-    if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        files = visible_files(path) if path.is_dir() else [path]
-        texts, origin = [read_text(file, encoding) for file in files], str(source)
+def read_corpus(source: TextSource, options: TextTableOptions, most: int | None = None) -> Corpus:
+    """All of a source, or its first `most` characters, without any empty texts.
+
+    Texts are composed, or the held-out share would shift.
+    """
+    if not isinstance(source, str | os.PathLike):
+        texts, origin = iter(as_texts(source)), "the given text"
+    elif table := text_table(
+        path := Path(source), TextColumn(options.text_column), options, not most
+    ):
+        texts, origin = table.texts(), table.origin
     else:
-        texts, origin = as_texts(source), "the given text"
-    if not _has_text(texts):
+        files = visible_files(path) if most and path.is_dir() else small_files(path)
+        texts, origin = (read_text(file, options.encoding, most) for file in files), str(source)
+    kept, size = [], 0
+    for text in filter(None, texts):
+        kept.append(unicodedata.normalize("NFC", text)[: most and most - size])
+        require_small(size := size + len(kept[-1]), origin)
+        if size == most:
+            break
+    if not _has_text(kept):
         raise InputError(f"{origin} is empty; give a plain text file, or a folder of them")
-    return Corpus([unicodedata.normalize("NFC", text) for text in texts if text], origin)
+    return Corpus(kept, f"the first {size:,} characters of {origin}" if most else origin)
 
 
 def as_texts(given: Iterable[str]) -> list[str]:

@@ -1,72 +1,84 @@
 """CSV and TSV."""
 
 import csv
-import io
 from collections import Counter
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from zoo.data.columns import HEADER_SEARCH_ROWS, ColumnFinder, Row
+from zoo.data.files import LONGEST_LINE
 from zoo.errors import InputError
 
 _DELIMITERS = ("\t", ",", ";", "|")
-_HEAD_CHARACTERS = 1_000_000
-_HEAD_ROWS = 200
+_NO_DELIMITER = "\x1f"
+_HEAD_LINES, _HEAD_ROWS = 1_000, 200
 
 
-def read_delimited(text: str, columns: ColumnFinder, quoted: bool | None) -> list[Row]:
+def read_delimited(
+    lines: Iterable[str], columns: ColumnFinder, quoted: bool | None
+) -> Iterator[Row]:
     """The rows from the header down, or all of them, without the blank ones.
 
-    `quoted` says whether double quotes enclose fields; None decides from the file.
+    `lines` are read more than once. `quoted` says whether double quotes enclose fields; None
+    decides from the file.
     """
-    csv.field_size_limit(2**31 - 1)
-    delimiter = _delimiter(text[:_HEAD_CHARACTERS], columns)
-    if quoted is not None or delimiter != "\t" or '"' not in text:
-        return _table(text, delimiter, quoted is not False, columns)
-    readings, errors = [], []
-    for guess in (True, False):
+    csv.field_size_limit(LONGEST_LINE)
+    delimiter = _delimiter(list(islice(lines, _HEAD_LINES)), columns)
+    if quoted is None and delimiter in (_NO_DELIMITER, "\t") and any('"' in line for line in lines):
+        quoted = _is_quoted(lines, delimiter, columns)
+    return _table(lines, delimiter, quoted is not False, columns)
+
+
+def _is_quoted(lines: Iterable[str], delimiter: str, columns: ColumnFinder) -> bool:
+    line = None
+    for quoted in (True, False):
         try:
-            readings.append(_table(text, delimiter, guess, columns))
-        except InputError as error:
-            errors.append(error)
-    if not readings:
-        raise errors[-1]
-    spanning = (row.line for row in readings[0] if any("\n" in cell for cell in row.cells))
-    if len(readings) == 2 and (line := next(spanning, None)):
-        raise InputError(
-            f"line {line} starts with a quote that is closed on a later line; pass --quoted if "
-            "those lines are one text, or --no-quoted if each is a row"
-        )
-    return readings[0]
+            for row in _table(lines, delimiter, quoted, columns):
+                line = line or ("\n" in "".join(row.cells) and row.line)
+        except InputError:
+            return not quoted
+        if not line or delimiter == _NO_DELIMITER:
+            return True
+    raise InputError(
+        f"line {line} starts with a quote that is closed on a later line; pass --quoted if "
+        "those lines are one text, or --no-quoted if each is a row"
+    )
 
 
-def _delimiter(head: str, columns: ColumnFinder) -> str:
+def _delimiter(head: list[str], columns: ColumnFinder) -> str:
     """The one that reveals a header; failing that, the one that cuts the most rows alike."""
+    is_single = len(columns.roles) == 1
 
     def evidence(delimiter: str) -> tuple[bool, float]:
         rows = list(islice(_rows(head, delimiter, delimiter != "\t", strict=False), _HEAD_ROWS))
         widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
-        return columns.by_header(rows) is not None, max(widths.values(), default=0) / (
-            len(rows) or 1
-        )
+        share = max(widths.values(), default=0) / (len(rows) or 1)
+        header = columns.by_header(rows)
+        # Where one column will do, the commas in a list of texts do not make it two.
+        is_list = len(rows[header.start - 1].cells) == 1 if header else share < 0.9
+        return header is not None, 0 if is_list and is_single else share
 
-    return max(_DELIMITERS, key=evidence)
+    return max((_NO_DELIMITER,) * is_single + _DELIMITERS, key=evidence)
 
 
-def _table(text: str, delimiter: str, quoted: bool, columns: ColumnFinder) -> list[Row]:
-    rows = list(_rows(text, delimiter, quoted, strict=True))
-    if header := columns.by_header(rows[:HEADER_SEARCH_ROWS]):
-        rows = rows[header.start - 1 :]
-    width = len(rows[0].cells) if rows else 0
-    least = max(header[:2]) + 1 if header else _filled(rows[0]) if rows else 0
-    for row in rows:
-        if len(row.cells) < least or _filled(row) > width:
+def _table(
+    lines: Iterable[str], delimiter: str, quoted: bool, columns: ColumnFinder
+) -> Iterator[Row]:
+    rows = _rows(lines, delimiter, quoted, strict=True)
+    head = list(islice(rows, HEADER_SEARCH_ROWS))
+    if header := columns.by_header(head):
+        head = head[header.start - 1 :]
+    if not head:
+        return
+    width, least = len(head[0].cells), max(header[:2]) + 1 if header else _filled(head[0])
+    for row in chain(head, rows):
+        if len(row.cells) != width and (len(row.cells) < least or _filled(row) > width):
             raise InputError(
-                f"line {row.line} has {len(row.cells)} fields where line {rows[0].line} has "
+                f"line {row.line} has {len(row.cells)} fields where line {head[0].line} has "
                 f"{width}; fill in what is missing, or quote texts that hold {delimiter!r} or a "
                 "line break"
             )
-    return rows
+        yield row
 
 
 def _filled(row: Row) -> int:
@@ -74,10 +86,9 @@ def _filled(row: Row) -> int:
     return max(index for index, cell in enumerate(row.cells, 1) if cell.strip())
 
 
-def _rows(text: str, delimiter: str, quoted: bool, strict: bool) -> Iterator[Row]:
-    # The csv module ends a row at any CR.
+def _rows(lines: Iterable[str], delimiter: str, quoted: bool, strict: bool) -> Iterator[Row]:
     reader = csv.reader(
-        io.StringIO(text.replace("\r", " "), newline="\n"),
+        (line.replace("\r", " ") + "\n" for line in lines),  # the csv module ends a row at any CR
         delimiter=delimiter,
         quoting=csv.QUOTE_MINIMAL if quoted else csv.QUOTE_NONE,
         skipinitialspace=True,
@@ -86,7 +97,7 @@ def _rows(text: str, delimiter: str, quoted: bool, strict: bool) -> Iterator[Row
     line = 1
     try:
         for cells in reader:
-            if any(cell.strip() for cell in cells):
+            if any(map(str.strip, cells)):
                 yield Row(line, cells)
             line = reader.line_num + 1
     except csv.Error:

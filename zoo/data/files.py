@@ -1,27 +1,37 @@
-"""Reading and writing users' text files."""
+"""Reading and writing users' files."""
 
 import gzip
 import os
+import uuid
 import zlib
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
+from functools import partial
 from importlib import metadata
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from zoo.errors import InputError
 from zoo.options import UTF8
 
+MOST_BYTES = 10**9
+"""Of data that is held in memory whole, after decompression."""
+
+LONGEST_LINE = 20_000_000
+"""In characters, where a line is one example."""
+
 
 @contextmanager
-def decoding(source: object, encoding: str) -> Iterator[None]:
-    """Turns a failure to decode `source` into a message."""
+def decoding(encoding: str, path: Path | None = None) -> Iterator[None]:
+    """Turns a failure to decode a file, or else standard input, into a message."""
     try:
         yield
     except UnicodeError:
         name = "UTF-8" if encoding in (UTF8, "utf-8") else encoding
+        line = path and path.is_file() and _first_bad_line(path, encoding)
         raise InputError(
-            f"{source} is not {name} text; save it as UTF-8, or name its encoding with --encoding"
+            f"{path or 'standard input'} is not {name} text{f' at line {line:,}' if line else ''}; "
+            "save it as UTF-8, or name its encoding with --encoding"
         ) from None
 
 
@@ -31,7 +41,8 @@ def naming(place: object) -> Iterator[None]:
     try:
         yield
     except InputError as error:
-        raise InputError(f"{place}: {error}") from None
+        is_named = str(error).startswith((f"{place} ", f"{place}:"))
+        raise InputError(str(error) if is_named else f"{place}: {error}") from None
 
 
 def require_existing(path: Path) -> None:
@@ -40,41 +51,88 @@ def require_existing(path: Path) -> None:
         raise InputError(f"{path} does not exist; check the path")
 
 
+def require_small(size: float, source: object) -> None:
+    """Refuses more bytes than `MOST_BYTES`."""
+    if size > MOST_BYTES:
+        raise InputError(
+            f"{source} holds over {MOST_BYTES / 1e9:g} GB of text; give a part of it, or for a "
+            "language model pass --train-characters"
+        )
+
+
+def own_file(path: Path) -> Path:
+    """Refuses a device, a pipe, or a link that leads out of its folder."""
+    is_inside = Path(os.path.realpath(path)).parent == path.parent.resolve()
+    if not is_inside or (path.exists() and not path.is_file()):
+        raise InputError(f"{path} is not a plain file in its folder; put a copy of the file there")
+    return path
+
+
 @contextmanager
 def open_text(path: Path, encoding: str = UTF8) -> Iterator[IO[str]]:
     """The text of a file, gzipped or not. Only LF ends a line, and line ends are kept."""
-    opener = gzip.open if path.suffix.lower() == ".gz" else open
-    require_existing(path)
-    try:
-        with decoding(path, encoding), opener(path, "rt", encoding=encoding, newline="\n") as file:
-            yield file
-    except BrokenPipeError:
-        raise  # from printing what was read, and no fault of the file
-    except (OSError, EOFError, zlib.error) as error:
-        reason = getattr(error, "strerror", None) or error
-        raise InputError(f"{path} cannot be read ({reason}); check the file") from None
+    with _reading(path), decoding(encoding, path), _opened(path, encoding) as file:
+        yield file
 
 
-def read_text(path: Path, encoding: str = UTF8) -> str:
-    """A whole file, with CRLF as LF."""
+def bounded_lines(file: IO[str], name: object) -> Iterator[str]:
+    """With their ends. One over `LONGEST_LINE` is refused before it has all been read."""
+    for number, line in enumerate(iter(partial(file.readline, LONGEST_LINE + 1), ""), 1):
+        if len(line) > LONGEST_LINE:
+            raise InputError(
+                f"{name}: line {number:,} has over {LONGEST_LINE:,} characters; divide it"
+            )
+        yield line
+
+
+def stream_lines(path: Path, encoding: str = UTF8) -> Iterator[str]:
+    """Without their ends, from a file of any size."""
     with open_text(path, encoding) as file:
-        text = file.read().removeprefix("\ufeff").replace("\r\n", "\n")
-    # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
-    return text if "\n" in text else text.replace("\r", "\n")
+        lines = bounded_lines(file, path)
+        yield from _with_plain_ends(next(lines, "")).removesuffix("\n").split("\n")
+        yield from as_lines(lines)
+
+
+def read_text(path: Path, encoding: str = UTF8, most: int | None = None) -> str:
+    """A whole file, or else at least its first `most` characters, with CRLF as LF."""
+    if most is None:
+        _require_small_file(path)
+    with open_text(path, encoding) as file:
+        text = file.read(MOST_BYTES + 1 if most is None else min(2 * most, MOST_BYTES) + 1)
+    require_small(len(text), path)
+    return _with_plain_ends(text)
 
 
 def read_lines(path: Path, encoding: str = UTF8) -> list[str]:
     """Those of a whole file, without their ends."""
-    return read_text(path, encoding).removesuffix("\n").split("\n")
+    _require_small_file(path)
+    return list(stream_lines(path, encoding))
+
+
+@contextmanager
+def replacing(
+    path: Path, fix: str = "free some space, or give another --out"
+) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` once it is whole. Missing folders are made."""
+    unfinished = path.with_name(f".{path.name[:50]}.{uuid.uuid4().hex[:8]}.part")
+    try:
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with unfinished.open("xb") as file:
+            yield file
+            file.flush()
+            os.fsync(file.fileno())
+        unfinished.replace(path)
+    except OSError as error:
+        raise InputError(f"cannot write {path} ({error.strerror}); {fix}") from None
+    finally:
+        with suppress(OSError):
+            unfinished.unlink()
 
 
 def write_text(path: Path, text: str) -> None:
-    """Writes UTF-8, making any folders that are missing."""
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        path.write_text(text, "utf-8", errors="replace")
-    except OSError as error:
-        raise InputError(f"cannot write {path} ({error.strerror}); give another --out") from None
+    """Replaces a file with UTF-8 text."""
+    with replacing(path) as file:
+        file.write(text.encode(errors="replace"))
 
 
 def package_file(package: str, name: str) -> Path | None:
@@ -93,3 +151,50 @@ def as_lines(lines: Iterable[str]) -> Iterator[str]:
 def saveable(text: str) -> str:
     """With ? for each half of an emoji that was cut in two, which is no character."""
     return text.encode(errors="replace").decode()
+
+
+def _with_plain_ends(text: str) -> str:
+    text = text.removeprefix("\ufeff").replace("\r\n", "\n")
+    # Among LFs a lone CR is part of a text; without any it is an old Mac's line end.
+    return text if "\n" in text else text.replace("\r", "\n")
+
+
+def _is_gzipped(path: Path) -> bool:
+    return path.suffix.lower() == ".gz"
+
+
+def _opened(path: Path, encoding: str, errors: str = "strict") -> Any:
+    opener = gzip.open if _is_gzipped(path) else open
+    return opener(path, "rt", encoding=encoding, errors=errors, newline="\n")
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    require_existing(path)
+    try:
+        yield
+    except BrokenPipeError:
+        raise  # from printing what was read, and no fault of the file
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{path} cannot be read ({reason}); check the file") from None
+
+
+def _require_small_file(path: Path) -> None:
+    with _reading(path):
+        size = path.stat().st_size
+        if _is_gzipped(path) and path.is_file():
+            with gzip.open(path) as file:
+                size = file.seek(MOST_BYTES + 1)  # holds none of it, and stops at the end
+    require_small(size, path)
+
+
+def _first_bad_line(path: Path, encoding: str) -> int | None:
+    with (
+        suppress(UnicodeError, InputError),
+        _opened(path, encoding, "ignore") as dropped,
+        _opened(path, encoding, "replace") as marked,
+    ):
+        pairs = zip(bounded_lines(dropped, path), bounded_lines(marked, path), strict=False)
+        return next((number for number, (a, b) in enumerate(pairs, 1) if a != b), None)
+    return None

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from pathlib import Path
 
-from zoo.data.files import read_text
+from zoo.data.files import read_text, require_small
 
 _SYSTEM_NAMES = {"thumbs.db", "desktop.ini", "__macosx"}
 
@@ -16,7 +16,16 @@ def visible_files(root: Path, pattern: str = "**/*") -> Iterator[Path]:
             yield path
 
 
+def small_files(root: Path, pattern: str = "**/*") -> list[Path]:
+    """A file, or a folder's `visible_files` if together they can be held in memory."""
+    if not root.is_dir():
+        return [root]
+    files = list(visible_files(root, pattern))
+    require_small(sum(path.stat().st_size for path in files), root)
+    return files
+
+
 def read_folders(root: Path, encoding: str) -> Iterator[tuple[str, str]]:
     """Texts and labels, from a subfolder for each class."""
-    for path in visible_files(root, "*/**/*"):
+    for path in small_files(root, "*/**/*"):
         yield read_text(path, encoding), path.relative_to(root).parts[0]

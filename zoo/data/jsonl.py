@@ -1,12 +1,16 @@
-"""JSON Lines."""
+"""JSON Lines, and its records as the rows of a table."""
 
 import json
 from collections.abc import Iterable, Iterator
+from itertools import chain
 from typing import Any
 
 from zoo.data.columns import Row
 from zoo.data.files import saveable
 from zoo.errors import InputError
+
+Records = Iterator[tuple[int, Any]]
+"""Values as JSON has them, each with the number of its line or row."""
 
 
 def is_jsonl(path: object) -> bool:
@@ -14,22 +18,35 @@ def is_jsonl(path: object) -> bool:
     return str(path).lower().removesuffix(".gz").endswith((".jsonl", ".ndjson", ".json"))
 
 
-def records(lines: Iterable[str]) -> Iterator[tuple[int, Any]]:
-    """The number and the value of each line that is not blank."""
+def records(lines: Iterable[str]) -> Records:
+    """Those of the lines that are not blank."""
     return ((number, _parse(line, number)) for number, line in enumerate(lines, 1) if line.strip())
 
 
-def read_jsonl(text: str) -> tuple[list[Row], bool]:
-    """One row for each line, and whether a header of the objects' keys stands before them."""
-    values = dict(records(text.split("\n")))
-    if all(isinstance(record, list) for record in values.values()):
-        return [Row(line, list(map(_cell, record))) for line, record in values.items()], False
-    for line, record in values.items():
-        if not isinstance(record, dict):
+def read_jsonl(lines: Iterable[str]) -> tuple[Iterator[Row], bool]:
+    """One row for each line, and whether a header of the objects' keys stands before them.
+
+    `lines` are read twice, since any object may bring a new key.
+    """
+    keys: dict[str, Any] = {}
+    kind = None
+    for line, record in records(lines):
+        kind = kind or (list if isinstance(record, list) else dict)
+        if not isinstance(record, kind):
             raise _malformed(line)
-    keys = list(dict.fromkeys(key for record in values.values() for key in record))
-    rows = [Row(line, [_cell(record.get(key)) for key in keys]) for line, record in values.items()]
-    return [Row(1, keys), *rows], True
+        keys.update(record if isinstance(record, dict) else {})
+    if kind is dict:
+        return as_rows(records(lines), list(keys)), True
+    return (Row(line, list(map(_cell, record))) for line, record in records(lines)), False
+
+
+def as_rows(objects: Records, keys: list[str] | None = None) -> Iterator[Row]:
+    """A header of the keys, by default the first object's, and a row for each object."""
+    if first := next(objects, None):
+        keys = list(first[1]) if keys is None else keys
+        yield Row(1, list(map(saveable, keys)))
+        for line, record in chain([first], objects):
+            yield Row(line, [_cell(record.get(key)) for key in keys])
 
 
 def _parse(line: str, number: int) -> Any:
@@ -42,7 +59,9 @@ def _parse(line: str, number: int) -> Any:
 def _cell(value: Any) -> str:
     if isinstance(value, str):
         return saveable(value)
-    return "" if value is None else json.dumps(value, ensure_ascii=False)
+    if isinstance(value, int | float | list | dict):
+        return saveable(json.dumps(value, ensure_ascii=False, default=str))
+    return "" if value is None else str(value)
 
 
 def _malformed(line: int) -> InputError:

@@ -1,17 +1,27 @@
 """Labelled texts, from any source that a user may give."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 
 from zoo.data.columns import Columns
-from zoo.data.files import read_lines, read_text, saveable
+from zoo.data.files import saveable
 from zoo.data.folders import read_folders
-from zoo.data.labels import UNSEEN, classes_of, is_number, label_ids, label_key, missing_labels
-from zoo.data.tables import is_table, read_columns
+from zoo.data.labels import (
+    UNSEEN,
+    classes_of,
+    is_known,
+    is_number,
+    label_ids,
+    label_key,
+    missing_labels,
+)
+from zoo.data.tables import open_table
+from zoo.data.tfds import text_feature
 from zoo.errors import InputError
 from zoo.options import TableOptions
 
@@ -29,6 +39,15 @@ class Labelled:
 
     def __len__(self) -> int:
         return len(self.texts)
+
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(self.texts, self.labels, strict=True)
+
+    def describe(self, classes: Sequence[str]) -> str:
+        """How many there are, where from, and how many cannot be right among these classes."""
+        unseen = np.count_nonzero(label_ids(self.labels, classes) == UNSEEN)
+        note = f"; {unseen:,} have a label that training lacks" if unseen else ""
+        return f"{len(self):,} texts: {self.origin}{note}"
 
     def classes(self) -> list[str]:
         """The classes to train on. Labels that cannot be meant as classes are refused."""
@@ -54,7 +73,7 @@ class Labelled:
         Copies of a text stay on one side, so that remembering earns no validation score.
         """
         classes: dict[str, dict[str, None]] = {}
-        for text, label in zip(self.texts, self.labels, strict=True):
+        for text, label in self:
             classes.setdefault(label_key(label), {})[text] = None
         random = np.random.default_rng(seed)
         held: set[str] = set()
@@ -92,8 +111,8 @@ def read_labelled(source: Source, options: TableOptions, classes: Sequence[str] 
     kept = [(text.strip(), label) for text, label in pairs if label not in missing]
     if not kept:
         raise InputError(
-            f"no labelled text in {origin}; give a CSV, TSV or JSON Lines file with a text and a "
-            "label in each row, or a folder that holds one folder of text files for each class"
+            f"no labelled text in {origin}; give a table with a text and a label in each row, "
+            "or a folder that holds one folder of text files for each class"
         )
     if len(kept) < len(pairs):
         origin += f", less {len(pairs) - len(kept):,} without a label"
@@ -104,15 +123,6 @@ def read_labelled(source: Source, options: TableOptions, classes: Sequence[str] 
             f"{', '.join(map(repr, classes[:8]))}; use the same labels, or check --label-column"
         )
     return examples
-
-
-def read_texts(path: Path, options: TableOptions) -> list[str]:
-    """The lines of a file, or the texts of anything that `read_labelled` reads."""
-    if not (options.text_column or options.label_column or path.is_dir()):
-        lines = read_lines(path, options.encoding)
-        if not is_table(path, lines):
-            return lines
-    return read_labelled(path, options).texts
 
 
 def _checked(examples: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:
@@ -129,8 +139,8 @@ def _checked(examples: Iterable[tuple[str, object]]) -> list[tuple[str, str]]:
 def _read_table(
     path: Path, options: TableOptions, classes: Sequence[str]
 ) -> tuple[list[tuple[str, str]], str]:
-    def is_label(label: str) -> bool:
-        return label_ids([label], classes)[0] != UNSEEN
-
-    columns = Columns(options.text_column, options.label_column, is_label)
-    return read_columns(path, read_text(path, options.encoding), columns, options.quoted)
+    text = options.text_column or text_feature(path)
+    table = open_table(
+        path, Columns(text, options.label_column, partial(is_known, classes)), options
+    )
+    return table.pairs(), table.origin

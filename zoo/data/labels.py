@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -27,6 +28,18 @@ def label_key(label: str) -> str:
     """Equal for the spellings of one label."""
     plain = clean_label(unicodedata.normalize("NFKC", label)).casefold()
     return plain.rstrip(".") or plain
+
+
+def text_key(text: str) -> str:
+    """Equal for copies of a text, whatever their case, spacing and composition."""
+    return " ".join(unicodedata.normalize("NFC", text).casefold().split())
+
+
+def class_names(numbers: Any, names: Sequence[str]) -> Any:
+    """The name of a class, or of each in a list, from its number. -1 stands for no label."""
+    if isinstance(numbers, list):
+        return [class_names(own, names) for own in numbers]
+    return names[numbers] if isinstance(numbers, int) and 0 <= numbers < len(names) else None
 
 
 def is_number(text: str) -> bool:
@@ -67,3 +80,8 @@ def label_ids(labels: Sequence[str], classes: Sequence[str]) -> Ids:
         spelled = (pair for pair in _POLARITIES if set(keys.values()) <= set(pair))
         ids = {key: index for index, key in enumerate(next(spelled, tuple(ids)))}
     return np.array([ids.get(keys[label], UNSEEN) for label in labels], np.int32)
+
+
+def is_known(classes: Sequence[str], label: str) -> bool:
+    """Whether a label is among `classes`."""
+    return bool(label_ids([label], classes)[0] != UNSEEN)

@@ -21,6 +21,7 @@ _USUAL_NAMES = (
     "source src input question prompt word spelling text sentence original",
     "target tgt trg output answer response completion pronunciation phonemes translation summary",
 )
+SOURCE_NAMES = tuple(_USUAL_NAMES[0].split())
 _LANGUAGES = """
 ar arabic bn bengali cs czech da danish de deu ger german deutsch el greek en eng english es spa
 spanish español fa persian fi finnish fr fra french français he hebrew hi hindi hu hungarian

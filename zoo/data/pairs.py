@@ -2,16 +2,16 @@
 
 import os
 import unicodedata
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from zoo.data.files import read_lines, read_text, saveable
+from zoo.data.files import read_lines, saveable
 from zoo.data.pair_columns import PairColumns
 from zoo.data.pronunciations import is_dictionary, read_entries
-from zoo.data.tables import has_table_name, is_table, read_columns
+from zoo.data.tables import has_table_name, is_binary, open_table
 from zoo.errors import InputError
 from zoo.options import PairOptions
 
@@ -34,10 +34,13 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.sources)
 
+    def __iter__(self) -> Iterator[tuple[str, str]]:
+        return zip(self.sources, self.targets, strict=True)
+
     def references(self) -> dict[str, list[str]]:
         """Each distinct source, with its distinct targets."""
         grouped: dict[str, list[str]] = {}
-        for source, target in dict.fromkeys(zip(self.sources, self.targets, strict=True)):
+        for source, target in dict.fromkeys(self):
             grouped.setdefault(source, []).append(target)
         return grouped
 
@@ -72,16 +75,20 @@ def read_pairs(source: PairSource, targets: FilePath | None, options: PairOption
     """`targets` names a file whose lines answer those of `source`."""
     if not isinstance(source, str | os.PathLike):
         return as_pairs(_checked(source), "the pairs in memory")
-    path, text = Path(source), read_text(Path(source), options.encoding)
+    path, columns = Path(source), PairColumns(options.source_column, options.target_column)
     if targets is not None:
-        return _aligned(path, text, Path(targets), read_text(Path(targets), options.encoding))
-    columns = PairColumns(options.source_column, options.target_column)
-    if not has_table_name(path) and is_dictionary(path, text):
-        text = "\n".join(map("\t".join, read_entries(text)))
+        return _aligned(path, Path(targets), options.encoding)
+    if has_table_name(path):
+        table = open_table(path, columns, options)
+        return as_pairs(table.pairs(), table.origin)
+    lines = read_lines(path, options.encoding)
+    if is_dictionary(path, lines):
+        lines = list(map("\t".join, read_entries("\n".join(lines))))
     try:
-        return as_pairs(*read_columns(path, text, columns, options.quoted))
+        table = open_table(path, columns, options, lines=lines)
+        return as_pairs(table.pairs(), table.origin)
     except InputError as error:
-        if has_table_name(path) or "\t" in text:
+        if any("\t" in line for line in lines):
             raise
         raise InputError(
             f"{error}. If it holds only sources, name the targets' file with --train-target, "
@@ -89,15 +96,10 @@ def read_pairs(source: PairSource, targets: FilePath | None, options: PairOption
         ) from None
 
 
-def read_sources(path: Path, options: PairOptions) -> list[str]:
-    """The lines of a file, or the distinct sources of a table or a dictionary."""
-    lines, is_named = (
-        read_lines(path, options.encoding),
-        options.source_column or options.target_column,
-    )
-    if is_named or is_table(path, lines) or is_dictionary(path, "\n".join(lines)):
-        return list(read_pairs(path, None, options).references())
-    return lines
+def read_sources(path: Path, encoding: str) -> list[str]:
+    """The lines of a file, or the distinct words of a dictionary."""
+    lines = read_lines(path, encoding)
+    return list(dict(read_entries("\n".join(lines)))) if is_dictionary(path, lines) else lines
 
 
 def as_pairs(given: list[tuple[str, str]], origin: str) -> Pairs:
@@ -106,18 +108,19 @@ def as_pairs(given: list[tuple[str, str]], origin: str) -> Pairs:
     kept = [pair for pair in cleaned if all(map(str.strip, pair))]
     if not kept:
         raise InputError(
-            f"no pair in {origin}; give a CSV, TSV or JSON Lines file with a source and a target "
-            "in each row"
+            f"no pair in {origin}; give a table with a source and a target in each row"
         )
     if len(kept) < len(given):
         origin += f", less {len(given) - len(kept):,} with an empty side"
     return Pairs([source for source, _ in kept], [target for _, target in kept], origin)
 
 
-def _aligned(path: Path, text: str, target_path: Path, target_text: str) -> Pairs:
-    sources, targets = (own.removesuffix("\n").split("\n") for own in (text, target_text))
+def _aligned(path: Path, target_path: Path, encoding: str) -> Pairs:
+    for own in filter(is_binary, (path, target_path)):
+        raise InputError(f"{own} is not a file of lines; give one table that holds both sides")
+    sources, targets = (read_lines(own, encoding) for own in (path, target_path))
     if len(sources) != len(targets):  # blank lines at the end shift nothing
-        sources, targets = (own.rstrip().split("\n") for own in (text, target_text))
+        sources, targets = ("\n".join(own).rstrip().split("\n") for own in (sources, targets))
     if len(sources) != len(targets):
         raise InputError(
             f"{path} has {len(sources):,} lines but {target_path} has {len(targets):,}; "

@@ -11,9 +11,9 @@ _ENTRY = re.compile(r"(\S+?)(?:\(\d+\))?\s+(\S.*)")
 _TWO_SPACES = re.compile(r"[^\s,]+[ \xa0]{2}[^\s,][^\t,]*")
 
 
-def is_dictionary(path: Path, text: str) -> bool:
+def is_dictionary(path: Path, lines: list[str]) -> bool:
     """Whether a file is named .dict, or has two spaces after the first word of nearly all lines."""
-    lines = _lines(text[:100_000])
+    lines = _lines("\n".join(lines[:3_000]))
     spaced = sum(bool(_TWO_SPACES.fullmatch(line)) for line in lines)
     return ".dict" in path.suffixes or spaced > 0.9 * len(lines)
 

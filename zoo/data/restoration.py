@@ -12,7 +12,7 @@ from functools import cache
 from zoo.data.corpus import read_corpus
 from zoo.data.tagged import Example, Tagged, TaggedSource, read_tagged
 from zoo.errors import InputError
-from zoo.options import TaggedOptions
+from zoo.options import FileOptions, TaggedOptions, TextTableOptions
 
 _WORD_AND_GAP = re.compile(r"((?:\d+(?:[.,:/-]\d+)+|[^\W_])[^\W_]*(?:['’_-][^\W_]+)*)([\W_]*)")
 _MARKS = {"?": "?", ".": ".", "!": ".", ",": ",", ";": ",", ":": ","}
@@ -32,7 +32,7 @@ def read_restoration(
     """Like `read_tagged`, but files hold plain text, which is its own answer."""
     if not isinstance(source, str | os.PathLike):
         return read_tagged(source, options, known)
-    corpus = read_corpus(source, options.encoding)
+    corpus = read_corpus(source, TextTableOptions(**vars(options.part(FileOptions))))
     if not (data := restoration_examples(corpus.texts, corpus.origin)):
         raise InputError(f"{source} has no words; give text with its capitals and punctuation")
     return data

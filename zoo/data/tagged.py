@@ -14,9 +14,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from zoo.data import conll, schemes
-from zoo.data.files import naming, read_text, saveable
-from zoo.data.folders import visible_files
-from zoo.data.jsonl import is_jsonl, records
+from zoo.data.columns import Columns, Row
+from zoo.data.files import naming, read_lines, require_small, saveable
+from zoo.data.folders import small_files
+from zoo.data.jsonl import Records, is_jsonl, records
+from zoo.data.sheets import is_workbook
+from zoo.data.tables import read_records, read_rows
 from zoo.errors import InputError
 from zoo.options import MOST_TOKENS, TaggedOptions
 from zoo.types import Scheme
@@ -25,6 +28,8 @@ TaggedSource = str | os.PathLike[str] | Iterable[tuple[Sequence[str], Sequence[o
 """A file, a folder of files, or (tokens, tags) pairs."""
 
 _RUNS, _LONGEST_RUN = 200, 50
+_ANY_COLUMNS = Columns("1", "2", bool)
+"""`conll.Layout` finds a header and the columns by itself."""
 
 
 class Example(NamedTuple):
@@ -45,6 +50,9 @@ class Tagged:
 
     def __len__(self) -> int:
         return len(self.examples)
+
+    def __iter__(self) -> Iterator[tuple[list[str], list[str]]]:
+        return ((example.tokens, example.tags) for example in self.examples)
 
     @property
     def tokens(self) -> list[list[str]]:
@@ -108,8 +116,7 @@ def read_tagged(
 ) -> Tagged:
     """The sentences of a source. Given a model's `known` tags, it must have some of them."""
     if isinstance(source, str | os.PathLike):
-        path = Path(source)
-        files = visible_files(path) if path.is_dir() else [path]
+        files = small_files(Path(source))
         parts = [_read_file(file, options, set(known)) for file in files] or [Tagged([], "")]
         examples = [example for part in parts for example in part.examples]
         data = replace(parts[0], examples=examples, origin=f"{source}{parts[0].origin}")
@@ -126,14 +133,13 @@ def read_tagged(
     return data
 
 
-def json_list(record: Any, wanted: str | None, names: Sequence[str], flag: str) -> Any:
-    """A JSON object's value under the `wanted` key, or else under the first of the usual names."""
-    values = (
-        {key.strip().lower(): record[key] for key in record} if isinstance(record, dict) else {}
-    )
+def list_key(record: Any, wanted: str | None, names: Sequence[str], flag: str) -> str:
+    """The key of a JSON object that is `wanted`, or else has the first of the usual names."""
+    items = record.items() if isinstance(record, dict) else ()
+    keys = {key.strip().lower(): key for key, value in items if isinstance(value, list)}
     for name in [wanted.lower()] if wanted else names:
-        if isinstance(values.get(name), list):
-            return values[name]
+        if name in keys:
+            return keys[name]
     raise InputError(
         f'no list "{wanted or names[0]}"; write {{"tokens": […], "tags": […]}} on each line, '
         f"or give {flag}"
@@ -148,11 +154,25 @@ def checked_tokens(tokens: Any) -> list[str]:
 
 
 def _read_file(path: Path, options: TaggedOptions, known: Collection[str]) -> Tagged:
-    lines = read_text(path, options.encoding).split("\n")
     with naming(path):
-        if is_jsonl(path) or lines[0].startswith('{"'):
-            return Tagged(list(_from_jsonl(lines, path, options)), "")
+        if objects := read_records(path):
+            return _from_records(objects, path, options)
+        if is_workbook(path) or ".csv" in path.name.lower():
+            lines = _as_conll(read_rows(path, _ANY_COLUMNS, options)[0])
+        else:
+            lines = read_lines(path, options.encoding)
+        if is_jsonl(path) or "".join(lines[:1]).startswith('{"'):
+            return _from_records(records(lines), path, options)
         return _from_conll(lines, path, options, known) if any(lines) else Tagged([], "")
+
+
+def _as_conll(rows: Iterable[Row]) -> list[str]:
+    """A token a row, and a blank row after each sentence, as the lines of the same numbers."""
+    lines: list[str] = []
+    for line, cells in rows:
+        lines += [""] * (line - 1 - len(lines))
+        lines.append("\t".join(" ".join(cell.split()) for cell in cells))
+    return lines
 
 
 def _from_conll(
@@ -173,12 +193,20 @@ def _from_conll(
     return Tagged(examples, f" (tokens in column {tokens + 1}, tags in {tags + 1})")
 
 
-def _from_jsonl(lines: list[str], path: Path, options: TaggedOptions) -> Iterator[Example]:
-    for number, record in records(lines):
+def _from_records(objects: Records, path: Path, options: TaggedOptions) -> Tagged:
+    examples, size = [], 0
+    for number, record in objects:
         with naming(f"line {number}"):
-            tokens = json_list(record, options.token_column, conll.TOKEN_NAMES, "--token-column")
-            tags = json_list(record, options.tag_column, conll.TAG_NAMES, "--tag-column")
-            yield _example(checked_tokens(tokens), tags, f"{path}, line {number}")
+            tokens = list_key(record, options.token_column, conll.TOKEN_NAMES, "--token-column")
+            tags = list_key(record, options.tag_column, conll.TAG_NAMES, "--tag-column")
+            words = checked_tokens(record[tokens])
+            examples.append(_example(words, record[tags], f"{path}, line {number}"))
+        require_small(size := size + sum(map(len, words), len(words)), path)
+    if not examples:
+        return Tagged([], "")
+    empty = sum(not example.tokens for example in examples)
+    origin = f" (tokens in {tokens!r}, tags in {tags!r})" + f", less {empty:,} empty" * bool(empty)
+    return Tagged(examples, origin, tags if tags in conll.CONLLU else None)
 
 
 def _from_memory(pairs: Iterable[Any]) -> Iterator[Example]:

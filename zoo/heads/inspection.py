@@ -4,12 +4,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sized
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 import keras
 
 from zoo.layers import Stacked
-from zoo.options import Checked
 from zoo.types import Batch, Floats, Named, Tensor
 
 Item = TypeVar("Item")
@@ -39,9 +38,6 @@ class Passage:
 class Inspection(ABC):
     """A model's view of texts without labels: its own answers stand in for them."""
 
-    file_options: ClassVar[type[Checked]]
-    """The type of `read_file`'s options."""
-
     stacks: dict[str, Stacked]
     shapes: dict[str, keras.KerasTensor]
     """The arrays of a batch, which are those of its examples, padded."""
@@ -56,7 +52,7 @@ class Inspection(ABC):
 
     @abstractmethod
     def read_file(self, path: Path, options: Any) -> Iterable[Any]:
-        """The texts of a file that `predict` or `evaluate` would take."""
+        """The texts of a file or folder that is no table, given the model's `input_options`."""
 
     @abstractmethod
     def examples(self, texts: Iterable[Any], most_tokens: int) -> list[Example]:

@@ -3,23 +3,28 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import Any, ClassVar
 
 import keras
 import numpy as np
 
 from zoo import runtime
-from zoo.console import Output
+from zoo.console import Output, Tell, silent
 from zoo.data.batching import Indices, groups, inference_batches, pad
 from zoo.data.corpus import as_texts
 from zoo.data.files import as_lines
+from zoo.data.tables import Table
 from zoo.heads.encoder import Encoder
 from zoo.heads.inspection import Inspection
 from zoo.heads.parallel import side_by_side
 from zoo.layers.stacked import Join
-from zoo.options import Checked, EncoderOptions
+from zoo.options import Checked, EncoderOptions, FileOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.types import Floats, Ids, Metrics, Tensor, Tree
+
+Answer = Callable[[list[str]], list[Any]]
+"""`predict` for some cells or lines, with the options of a command."""
 
 
 class Predictor(ABC):
@@ -29,7 +34,9 @@ class Predictor(ABC):
     head_type: ClassVar[Any]
     """The dataclass of the task's own settings, as config.json stores them under "head"."""
     predict_options: ClassVar[type[Checked]] = Checked
-    """Its fields are the keyword arguments of `respond` and `stream`."""
+    """Its fields are the keyword arguments of `predict`."""
+    input_options: ClassVar[type[FileOptions]]
+    """The type of the options that say how to read texts without their answers."""
     file_options: ClassVar[type[Checked]]
     """The type of `evaluate`'s options."""
     join: ClassVar[Join] = "each"
@@ -38,6 +45,9 @@ class Predictor(ABC):
     """What `evaluate` counts."""
     loss_unit: str | None = None
     """What the loss is averaged over, if not that."""
+
+    answer_columns: Sequence[str]
+    """What a result's `cells` are called in a spreadsheet."""
 
     keras_model: keras.Model
     """The network on [batch, time] token ids."""
@@ -55,8 +65,13 @@ class Predictor(ABC):
         """One result for each text: a dataclass whose `str` is what `zoo predict` prints."""
 
     @abstractmethod
-    def evaluate(self, source: Any, options: Any = None) -> tuple[int, Metrics]:
-        """The number of examples in a file, a folder or memory, and the model's figures on them."""
+    def evaluate(
+        self, source: Any, options: Any = None, tell: Tell = silent
+    ) -> tuple[int, Metrics]:
+        """The number of examples in a file, a folder or memory, and the model's figures on them.
+
+        `tell` gets a line on what was read, and what was left out.
+        """
 
     @abstractmethod
     def measure(self, data: Any, /) -> Metrics:
@@ -74,10 +89,24 @@ class Predictor(ABC):
     def head_parts(self) -> dict[str, keras.layers.Layer]:
         """Like `Encoder.parts`, for the layers above the encoder."""
 
-    def respond(self, lines: Iterator[str], name: str, output: Output, **options: Any) -> None:
-        """Answers the `predict` command for the lines, with their ends, of a file of this name."""
+    @abstractmethod
+    def input_table(self, path: Path, options: Any) -> Table | None:
+        """A source of texts as a table, with the column that this model reads, if it is one."""
+
+    def from_cell(self, cell: str, options: Any) -> Any:
+        """What `predict` takes for a cell of that column."""
+        return cell
+
+    def count_cut(self, texts: Iterable[Any]) -> int:
+        """How many of the texts `predict` would read only in part."""
+        return self.tokenizer.count_cut(text for text in texts if isinstance(text, str))
+
+    def respond(
+        self, lines: Iterator[str], name: str, options: Any, answer: Answer, output: Output
+    ) -> None:
+        """Prints the answers to the lines, with their ends, of a file of this name."""
         for texts in groups(as_lines(lines)):
-            output.results(self.predict(texts, **options))
+            output.results(answer(texts))
 
     def stream(self, text: str, **options: Any) -> Iterator[str]:
         """What `zoo predict` prints for one text, in pieces as they become ready."""

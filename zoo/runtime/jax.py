@@ -11,6 +11,7 @@ import jax
 import keras
 import numpy as np
 from jax.experimental import multihost_utils
+from numpy.typing import NDArray
 
 from zoo.errors import InputError
 from zoo.options import DeviceOptions
@@ -79,6 +80,17 @@ def require_agreement(*values: Any) -> None:
         digest = np.uint32(zlib.crc32(pickle.dumps(values)))
         if np.ptp(multihost_utils.process_allgather(digest)):
             raise InputError("the processes differ in their data or options; give all the same")
+
+
+def in_any_process(*flags: bool) -> Sequence[bool]:
+    if jax.process_count() == 1:
+        return flags
+    return multihost_utils.process_allgather(np.array(flags)).any(axis=0).tolist()
+
+
+def gathered(rows: Tensor) -> NDArray[Any]:
+    is_local = isinstance(rows, np.ndarray) or rows.is_fully_addressable
+    return np.asarray(rows) if is_local else multihost_utils.process_allgather(rows, tiled=True)
 
 
 def padded_size(size: int) -> int:

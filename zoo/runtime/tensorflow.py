@@ -5,7 +5,9 @@ from contextlib import AbstractContextManager, nullcontext, suppress
 from typing import Any
 
 import keras
+import numpy as np
 import tensorflow as tf
+from numpy.typing import NDArray
 
 from zoo.errors import InputError
 from zoo.options import DeviceOptions
@@ -55,6 +57,16 @@ def over_devices(rows: Tensor) -> Tensor:
 
 def require_agreement(*values: Any) -> None:
     """Refuses to go on unless all processes have these same values."""
+
+
+def in_any_process(*flags: bool) -> Sequence[bool]:
+    """Whether each flag is set in some process, so that all act on it at the same step."""
+    return flags
+
+
+def gathered(rows: Tensor) -> NDArray[Any]:
+    """All of a tensor whose rows may be with other processes."""
+    return np.asarray(rows)
 
 
 def padded_size(size: int) -> int:

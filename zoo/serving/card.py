@@ -37,7 +37,11 @@ def model_card(
             "less on text that is unlike the training data.",
             f"\n## Training data\n\n    {_toml(origin)}",
             "\n## Options, as a recipe\n",
-            *(f"    {name} = {_toml(value)}" for name, value in plain.items() if name != "out"),
+            *(
+                f"    {name} = {_toml(value)}"
+                for name, value in plain.items()
+                if name not in ("out", "resume")
+            ),
             "",
         ]
     )

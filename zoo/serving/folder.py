@@ -1,13 +1,15 @@
-"""The model folder: claiming one for a run, and writing a model into it."""
+"""The files of a model folder, and writing a model into one."""
 
-import itertools
+import hashlib
 import json
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from zoo.data.files import replacing
 from zoo.errors import InputError
 from zoo.options import EncoderOptions
 
@@ -17,7 +19,11 @@ if TYPE_CHECKING:
 FORMAT = 1
 RUNS = Path("saved_models")
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "weights.safetensors"
-HISTORY, CARD = "history.jsonl", "README.md"
+CARD = "README.md"
+CHECKSUMS = "checksums"
+"""The weights' metadata holds them all, so that one rename replaces a run's model."""
+
+Weights = dict[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
@@ -30,57 +36,39 @@ class Config:
     head: dict[str, Any]
 
 
-@contextmanager
-def claimed(out: str | None, name: str) -> Iterator[Path]:
-    """A folder that no other run has: `out`, else the first free of saved_models/NAME, NAME-2, …
-
-    It is given up again if the run ends without a model.
-    """
-    numbered = (RUNS / (name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
-    for folder in [Path(out)] if out else numbered:
-        existed = folder.exists()
-        if _claim(folder):
-            break
-    else:
-        raise InputError(f"{out} already holds files; give --out a new folder, or delete that one")
-    try:
-        yield folder
-    finally:
-        if not (folder / CONFIG).exists():
-            for file in (HISTORY, TOKENIZER, WEIGHTS):
-                (folder / file).unlink(missing_ok=True)
-            if not existed:
-                with suppress(OSError):
-                    folder.rmdir()
+def save(model: "Predictor", folder: Path, dtype: str = "float32") -> None:
+    """Writes the model, with weights of float32 or float16."""
+    weights = {name: own.numpy().astype(dtype) for name, own in model.named_weights().items()}
+    if not all(np.isfinite(array).all() for array in weights.values()):
+        raise InputError(f"some weights are not finite in {dtype}; lower --learning-rate")
+    config = Config(FORMAT, model.task, model.options, asdict(model.head))
+    write(
+        folder,
+        (json.dumps(asdict(config), ensure_ascii=False, indent=2) + "\n").encode(),
+        json.dumps(
+            asdict(model.tokenizer.config), ensure_ascii=False, separators=(",", ":")
+        ).encode(),
+        weights,
+    )
 
 
-def _claim(folder: Path) -> bool:
-    if folder.exists() and (not folder.is_dir() or any(folder.iterdir())):
-        return False
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-        # Of two runs that find the folder empty, only one can create this file.
-        with suppress(FileExistsError):
-            (folder / HISTORY).touch(exist_ok=False)
-            return True
-    except OSError as error:
-        raise InputError(
-            f"cannot write to {folder} ({error.strerror}); give --out another folder"
-        ) from None
-    return False
-
-
-def save(model: "Predictor", folder: Path) -> None:
-    """Writes the model. config.json comes last, so that a folder that has one is whole."""
+def write(folder: Path, config: bytes, tokenizer: bytes, weights: Weights) -> None:
+    """Each file appears whole, and config.json last, so that a folder that has one is whole."""
     import safetensors.numpy
 
-    weights = {name: weight.numpy() for name, weight in model.named_weights().items()}
-    (folder / WEIGHTS).write_bytes(safetensors.numpy.save(weights))
-    tokenizer = json.dumps(
-        asdict(model.tokenizer.config), ensure_ascii=False, separators=(",", ":")
-    )
-    (folder / TOKENIZER).write_text(tokenizer, "utf-8")
-    config = Config(FORMAT, model.task, model.options, asdict(model.head))
-    unfinished = folder / f"{CONFIG}.part"
-    unfinished.write_text(json.dumps(asdict(config), ensure_ascii=False, indent=2) + "\n", "utf-8")
-    unfinished.replace(folder / CONFIG)
+    metadata = {CHECKSUMS: json.dumps(checksums(config, tokenizer, weights))}
+    stored = safetensors.numpy.save(weights, metadata)
+    for name, content in ((TOKENIZER, tokenizer), (WEIGHTS, stored), (CONFIG, config)):
+        with replacing(folder / name, "free some space, and go on with --resume") as file:
+            file.write(content)
+
+
+def checksums(config: bytes, tokenizer: bytes, weights: Weights) -> dict[str, str]:
+    """By file. They find accidents and edits, but not a forger, who can make them anew."""
+    contents = {
+        # Git may change a file's line ends.
+        CONFIG: [json.dumps(json.loads(config), sort_keys=True).encode()],
+        TOKENIZER: [tokenizer.strip()],
+        WEIGHTS: [weights[name].tobytes() for name in sorted(weights)],
+    }
+    return {name: hashlib.sha256(b"".join(parts)).hexdigest() for name, parts in contents.items()}

@@ -6,50 +6,91 @@ import pkgutil
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-import safetensors.numpy
+import numpy as np
+import safetensors
 
 from zoo.cells import registry
+from zoo.data.files import own_file
 from zoo.errors import InputError
 from zoo.heads import PREDICTORS
 from zoo.parsing import parse_json
-from zoo.serving.folder import CONFIG, FORMAT, RUNS, TOKENIZER, WEIGHTS, Config
+from zoo.serving.folder import (
+    CHECKSUMS,
+    CONFIG,
+    FORMAT,
+    RUNS,
+    TOKENIZER,
+    WEIGHTS,
+    Config,
+    Weights,
+    checksums,
+)
 from zoo.text.tokenizer import Tokenizer, TokenizerConfig
 
 if TYPE_CHECKING:
     from zoo.heads.predictor import Predictor
 
+_FIX = "copy the model folder again, or retrain it"
+
+
+@dataclass(frozen=True)
+class Stored:
+    """The contents of a model folder, as they were saved. Reading them loads no framework."""
+
+    folder: Path
+    config: Config
+    tokenizer: Tokenizer
+    weights: Weights
+
+    @classmethod
+    def read(cls, model: str | os.PathLike[str]) -> "Stored":
+        """`model` is what `load` takes."""
+        config = read_config(folder := find(model))
+        with _reading(folder / TOKENIZER) as path:
+            tokenizer = Tokenizer(parse_json(TokenizerConfig, text := path.read_bytes()))
+        with _reading(folder / WEIGHTS) as path, safetensors.safe_open(path, "np") as file:
+            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            for name, array in weights.items():
+                if array.dtype not in (np.float32, np.float16) or not np.isfinite(array).all():
+                    raise ValueError(f"{name} is not all finite float32 or float16")
+            saved = dict(json.loads((file.metadata() or {})[CHECKSUMS]))
+        for name, found in checksums((folder / CONFIG).read_bytes(), text, weights).items():
+            if saved.get(name) != found:
+                raise InputError(f"{folder / name} has changed since the model was saved; {_FIX}")
+        return cls(folder, config, tokenizer, weights)
+
+    def build(self) -> "Predictor":
+        """The model, once the shapes that it would have are found to be the stored ones."""
+        kind = pkgutil.resolve_name(PREDICTORS[self.config.task])
+        with _reading(self.folder / CONFIG):
+            head = parse_json(kind.head_type, json.dumps(self.config.head))
+            build = partial(kind, self.tokenizer, self.config.encoder, head)
+            expected = {name: tuple(w.shape) for name, w in outline(build).named_weights().items()}
+        with _reading(self.folder / WEIGHTS):
+            shapes = {name: array.shape for name, array in self.weights.items()}
+            for name in sorted(expected.keys() | shapes.keys()):
+                if (found := shapes.get(name)) != (wanted := expected.get(name)):
+                    raise ValueError(f"{name} is {found} where the other files imply {wanted}")
+        predictor: Predictor = build()
+        for name, weight in predictor.named_weights().items():
+            weight.assign(self.weights[name].astype(np.float32, copy=False))
+        return predictor
+
 
 def load(model: str | os.PathLike[str]) -> "Predictor":
     """The model in a folder: `model` is its path, or its name under ./saved_models."""
-    folder = find(model)
-    config = read_config(folder)
-    kind = pkgutil.resolve_name(PREDICTORS[config.task])
-    with _reading(folder / CONFIG):
-        head = parse_json(kind.head_type, json.dumps(config.head))
-    with _reading(folder / TOKENIZER):
-        tokenizer = Tokenizer(parse_json(TokenizerConfig, (folder / TOKENIZER).read_bytes()))
-    build = partial(kind, tokenizer, config.encoder, head)
-    with _reading(folder / WEIGHTS):
-        stored = safetensors.numpy.load_file(folder / WEIGHTS)
-        expected = {name: tuple(w.shape) for name, w in outline(build).named_weights().items()}
-        for name in sorted(expected.keys() | stored.keys()):
-            wanted, found = expected.get(name), stored[name].shape if name in stored else None
-            if wanted != found:
-                raise ValueError(f"{name} is {found} where the config and tokenizer imply {wanted}")
-    predictor: Predictor = build()
-    for name, weight in predictor.named_weights().items():
-        weight.assign(stored[name])
-    return predictor
+    return Stored.read(model).build()
 
 
 def find(model: str | os.PathLike[str]) -> Path:
     """The folder that a MODEL argument means."""
     for folder in (Path(model), RUNS / model):
-        if (folder / CONFIG).is_file():
+        if os.path.lexists(folder / CONFIG):
             return folder
     raise InputError(
         f"no model at {model}; give the folder that a training run printed, which holds a {CONFIG}"
@@ -58,9 +99,8 @@ def find(model: str | os.PathLike[str]) -> Path:
 
 def read_config(folder: Path) -> Config:
     """The checked config. This loads no framework."""
-    with _reading(folder / CONFIG):
-        text = (folder / CONFIG).read_bytes()
-        raw = json.loads(text)
+    with _reading(folder / CONFIG) as path:
+        raw = json.loads(text := path.read_bytes())
         is_newer = raw["format"] > FORMAT or raw["task"] not in PREDICTORS
         cell = None if is_newer else str(raw["encoder"]["cell"])
     if cell is None:
@@ -84,11 +124,18 @@ def outline(build: Callable[[], "Predictor"]) -> "Predictor":
 
 
 @contextmanager
-def _reading(path: Path) -> Iterator[None]:
+def _reading(path: Path) -> Iterator[Path]:
+    own_file(path)
     try:
-        yield
-    except (OSError, ValueError, LookupError, TypeError, safetensors.SafetensorError) as error:
+        yield path
+    except (
+        OSError,
+        ValueError,
+        LookupError,
+        TypeError,
+        ArithmeticError,
+        RecursionError,
+        safetensors.SafetensorError,
+    ) as error:
         reason = f"{error} is missing" if isinstance(error, KeyError) else error
-        raise InputError(
-            f"{path} is damaged ({reason}); copy the model folder again, or retrain it"
-        ) from None
+        raise InputError(f"{path} is damaged ({reason}); {_FIX}") from None

@@ -4,16 +4,18 @@ Python versions, TensorFlow and locales disagree about case, composition and wha
 tables are taken from `unicodedata` once, at training; from then on only they are consulted.
 """
 
+import sys
 import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from itertools import chain, groupby
+from itertools import chain, groupby, pairwise
 
 Ranges = list[tuple[int, int]]
 
 _ASSIGNED_PLANES = (range(0xD800), range(0xE000, 0x34000), range(0xE0000, 0xE1000))
 _HANGUL_SYLLABLES = range(0xAC00, 0xD7A4)
+_MOST_PARTS = 8
 _JOINERS = "\u200c\u200d"
 _INVISIBLE = "\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2066\u2067\u2068\u2069\ufeff"
 _SAME_WHEN_FOLDED = str.maketrans("ς‘’“”", "σ''\"\"")
@@ -33,6 +35,11 @@ class Characters:
     letters: Ranges
     marks: Ranges
     spaces: Ranges
+
+    def __post_init__(self) -> None:
+        require_ordered(self.letters, self.marks, self.spaces)
+        if not all(0 < len(parts) <= _MOST_PARTS for parts in self.expansions.values()):
+            raise ValueError("a character has no parts, or too many")
 
     def pairs(self) -> dict[str, str]:
         """`compositions` together with Hangul's."""
@@ -114,6 +121,14 @@ def ranges_of(chars: Iterable[str]) -> Ranges:
     """Characters as the fewest ranges."""
     runs = groupby(enumerate(sorted(set(map(ord, chars)))), lambda item: item[1] - item[0])
     return [(codes[0][1], codes[-1][1]) for codes in (list(run) for _, run in runs)]
+
+
+def require_ordered(*tables: Ranges) -> None:
+    """Refuses what `ranges_of` cannot have made: ranges that overlap are slow to compile."""
+    for ranges in tables:
+        bounds = [bound for low, high in ranges for bound in (low, high + 1)]
+        if not bounds or not all(a < b for a, b in pairwise([-1, *bounds, sys.maxunicode + 2])):
+            raise ValueError("a class of characters is empty or out of order")
 
 
 def character_class(ranges: Ranges) -> str:

@@ -10,7 +10,7 @@ import numpy as np
 
 from zoo.data.batching import Indices
 from zoo.text.cache import BoundedCache
-from zoo.text.characters import Ranges, character_class
+from zoo.text.characters import Ranges, character_class, require_ordered
 from zoo.text.splitting import Splitting
 from zoo.text.vocabulary import PAD, SPECIAL_COUNT, UNKNOWN
 from zoo.types import Ids
@@ -36,6 +36,9 @@ class LexiconConfig:
     """The words with a pretrained vector, numbered likewise."""
     capitals: Ranges
     small_letters: Ranges
+
+    def __post_init__(self) -> None:
+        require_ordered(self.capitals, self.small_letters)
 
     def case_patterns(self) -> list[str]:
         """The bits of a case id, lowest first: each is set if its pattern matches the whole word.

@@ -6,6 +6,7 @@ same in TensorFlow ops. Tokens are slices of the text as given, whatever its cas
 """
 
 import re
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
@@ -13,7 +14,7 @@ from itertools import chain, pairwise
 
 from zoo.text.cache import BoundedCache
 from zoo.text.characters import Characters, character_class
-from zoo.text.words import CUT
+from zoo.text.words import CUT, MAX_WORD_LENGTH
 from zoo.types import SplitKind
 
 MOST_PIECES = 10
@@ -89,7 +90,7 @@ class Splitter:
         self, splitting: Splitting, characters: Characters, normalize: Callable[[str], str]
     ) -> None:
         self._normalize, self._wholes = normalize, set(splitting.wholes)
-        self._beginnings = {word[: i + 1] for word in self._wholes for i in range(len(word))}
+        self._in_order = sorted(self._wholes)
         self._rewrites = [(re.compile(p), new) for p, new in rewrites(splitting, characters)]
         self._chunks = re.compile(f"[^{character_class(characters.spaces)[1:]}+").findall
         self._cached_tokens = BoundedCache(self._tokens).__getitem__
@@ -111,12 +112,16 @@ class Splitter:
         while start < len(pieces):
             run, end = keys[start], start + 1
             for last in range(end, min(start + MOST_PIECES, len(pieces))):
-                if (run := run + keys[last]) not in self._beginnings:
+                if not self._begins_a_whole(run := run + keys[last]):
                     break
                 end = last + 1 if run in self._wholes else end
             tokens.append("".join(pieces[start:end]))
             start = end
         return tokens
+
+    def _begins_a_whole(self, run: str) -> bool:
+        place = bisect_left(self._in_order, run)
+        return place < len(self._in_order) and self._in_order[place].startswith(run)
 
 
 def offsets(text: str, tokens: Iterable[str]) -> list[tuple[int, int]]:
@@ -157,7 +162,8 @@ def learn_splitting(
         elisions=sorted(token for token in elided if lowered[token] > 1),
     )
     pieces = Splitter(rules, characters, normalize).pieces
-    cut = {token for token in counts if " " not in token and 1 < len(pieces(token)) <= MOST_PIECES}
+    short = (token for token in counts if " " not in token and len(token) <= MAX_WORD_LENGTH)
+    cut = {token for token in short if 1 < len(pieces(token)) <= MOST_PIECES}
     apart = _counts_apart(sentences, cut, BoundedCache(normalize).__getitem__)
     # One sighting is enough for a word of an unspaced script, but in ASCII is mostly an accident.
     wholes = (token for token in cut if counts[token] > apart[token] + token.isascii())

@@ -8,6 +8,7 @@ from itertools import chain, islice
 
 import numpy as np
 
+from zoo.options import LONGEST_NGRAM, MOST_TOKENS
 from zoo.text import subwords
 from zoo.text.cache import BoundedCache
 from zoo.text.characters import Characters, from_unicodedata
@@ -41,6 +42,10 @@ class TokenizerConfig:
     """For a model that reads each word's spelling too, and reports on words one by one."""
     target: "TokenizerConfig | None" = None
     """For a model that writes other tokens than it reads."""
+
+    def __post_init__(self) -> None:
+        if not (0 < self.max_length <= MOST_TOKENS and 0 < self.ngrams.longest <= LONGEST_NGRAM):
+            raise ValueError("the length of a text or of an n-gram is out of range")
 
 
 class Tokenizer:
@@ -113,6 +118,17 @@ class Tokenizer:
     def all_ids(self, text: str) -> Iterator[int]:
         """The id of every token, however long the text is."""
         return chain.from_iterable(map(self._cached_ids, self._chunks(text)))
+
+    def fits(self, text: str) -> bool:
+        """Whether all of a text is read."""
+        if len(text) > self.max_characters:
+            return False
+        is_short = text.isascii() and 2 * len(text) <= self.config.max_length
+        return is_short or not any(islice(self.all_ids(text), self.config.max_length, None))
+
+    def count_cut(self, texts: Iterable[str]) -> int:
+        """How many of the texts are read only in part."""
+        return sum(not self.fits(text) for text in texts)
 
     def _token_ids(self, text: str) -> Ids:
         ids = self.all_ids(text[: self.max_characters])

@@ -13,8 +13,8 @@ from zoo.types import Metrics
 class Progress:
     """A line for each validation, and a bar on a terminal, with the speed and the time left."""
 
-    def __init__(self, steps: int) -> None:
-        self._steps, self._done, self._tokens = steps, 0, 0
+    def __init__(self, steps: int, done: int) -> None:
+        self._steps, self._done, self._first, self._tokens = steps, done, done + 1, 0
         self._started = self._seconds = 0.0
         self._bar = progress.Progress(
             progress.BarColumn(),
@@ -37,7 +37,7 @@ class Progress:
     def advance(self, tokens: int, seconds: float) -> None:
         """Counts one step of this many real tokens. The first, which compiles, is not timed."""
         self._done += 1
-        if self._done == 1:
+        if self._done == self._first:
             self._started = time.perf_counter()
         else:
             self._tokens, self._seconds = self._tokens + tokens, self._seconds + seconds
@@ -51,8 +51,8 @@ class Progress:
 
     def _pace(self) -> str:
         """The speed is that of training alone; the time left includes validations."""
-        if self._done < 2:
+        if self._done <= self._first:
             return ""
-        each = (time.perf_counter() - self._started) / (self._done - 1)
+        each = (time.perf_counter() - self._started) / (self._done - self._first)
         left = timedelta(seconds=round(each * (self._steps - self._done)))
         return f"{self._tokens / self._seconds:,.0f} tokens/s, {left} left"

@@ -1,8 +1,7 @@
-"""The stages of a run that tasks share: word vectors, starting the backend, and training."""
+"""The stages of a run that tasks share: word vectors, starting the backend, and the summary."""
 
-import json
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -12,11 +11,9 @@ from zoo.errors import InputError
 from zoo.options import EncoderOptions, TextOptions, TrainingOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vectors import read_vectors
-from zoo.training.history import Checkpoint, Ending
-from zoo.types import Floats, Ids
+from zoo.types import Floats
 
 if TYPE_CHECKING:
-    from zoo.heads.objective import Objective
     from zoo.heads.predictor import Predictor
 
 Vectors = dict[int, Floats]
@@ -75,7 +72,7 @@ def adopt_vectors(model: "Predictor", vectors: Vectors) -> None:
         say(f"vectors for {len(vectors):,} of {len(table):,} tokens")
 
 
-def describe(model: "Predictor", unknown: float, train: Sequence[Ids] = ()) -> None:
+def describe(model: "Predictor", unknown: float, train: Sequence[str] = ()) -> None:
     """Says how large the model is, and how much of the text it sees."""
     config = model.tokenizer.config
     kind = config.lexicon.splitting.kind if config.lexicon else config.kind
@@ -83,8 +80,8 @@ def describe(model: "Predictor", unknown: float, train: Sequence[Ids] = ()) -> N
     if config.ngrams.pairs:
         notes.append(f"{len(config.ngrams.pairs):,} n-grams")
     notes.append(f"{unknown:.1%} of validation tokens are unknown")
-    if at_limit := sum(len(ids) == config.max_length for ids in train):
-        notes.append(f"{at_limit:,} training texts are cut at {config.max_length:,}")
+    if cut := model.tokenizer.count_cut(train):
+        notes.append(f"{cut:,} training texts are cut at {config.max_length:,}")
     say(f"tokens  {'; '.join(notes)}")
     say(f"model   {model_name(model.options)}, {model.keras_model.count_params():,} parameters")
 
@@ -92,18 +89,3 @@ def describe(model: "Predictor", unknown: float, train: Sequence[Ids] = ()) -> N
 def model_name(options: EncoderOptions) -> str:
     """Such as bigru-2x128."""
     return f"{'bi' if options.bidirectional else ''}{options.cell}-{options.layers}x{options.units}"
-
-
-def train_with_history(
-    objective: "Objective", options: TrainingOptions, history: Path, validations: int
-) -> Ending:
-    """Trains, appending a line of JSON to `history` at each validation."""
-    from zoo.training.loop import fit
-
-    def record(now: Checkpoint) -> None:
-        with history.open("a", encoding="utf-8") as file:
-            print(json.dumps(asdict(now)), file=file)
-
-    best, ending = fit(objective, options, record, validations)
-    say(f"keeping the weights of step {best.step:,}")
-    return ending

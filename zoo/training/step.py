@@ -15,6 +15,7 @@ from zoo.layers import Embedding
 from zoo.layers.embedding import summed_rows
 from zoo.layers.tensors import without_padding
 from zoo.options import TrainingOptions
+from zoo.training.checkpoint import Arrays
 from zoo.training.optimizer import AdamW
 from zoo.types import Batch, Named, Tensor, Tree
 
@@ -65,14 +66,25 @@ class TrainStep:
         self._shared = {*objective.shared, "rate"}
         rows = shapes[next(iter(objective.embeddings))].shape[0]
         self._in_halves = objective.is_divisible and min(rows, self._backend.side_by_side()) > 1
-        variables = [*objective.model.variables, *self._optimizer.variables]
-        self._run = self._backend.traced(self._step, shapes, variables, assigns=True)
+        self._variables = [*objective.model.variables, *self._optimizer.variables]
+        self._run = self._backend.traced(self._step, shapes, self._variables, assigns=True)
 
     def __call__(self, batch: Batch, rate: float) -> tuple[float, float]:
         arrays = {**batch, **self._state, "rate": np.asarray(rate, np.float32)}
         figures, self._state = self._run(arrays)
         loss, norm = np.asarray(figures)
         return float(loss), float(norm)
+
+    def state(self) -> Arrays:
+        """All that later steps depend on: weights, seeds, moments, and what a step hands on."""
+        handed_on = (self._backend.gathered(self._state[name]) for name in sorted(self._state))
+        return [*(variable.numpy() for variable in self._variables), *handed_on]
+
+    def restore(self, state: Arrays) -> None:
+        """Goes back to what `state` gave."""
+        for variable, array in zip(self._variables, state, strict=False):
+            variable.assign(array)
+        self._state = dict(zip(sorted(self._state), state[len(self._variables) :], strict=True))
 
     def _step(self, batch: Tree) -> tuple[Tensor, Named]:
         excerpts = [self._excerpt(layer, batch) for layer in self._layers]

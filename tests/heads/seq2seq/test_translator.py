@@ -50,8 +50,7 @@ def test_a_uniform_model_has_the_loss_of_its_vocabulary_size():
 
 def test_it_survives_its_folder_and_a_keras_file():
     model = random_translator("additive", "subword", cell="highway", skip="highway")
-    with folder.claimed(None, "model") as path:
-        folder.save(model, path)
+    folder.save(model, path := folder.RUNS / "model")
     loaded = zoo.load(path)
     assert loaded.predict(PAIRS.sources) == model.predict(PAIRS.sources)
     assert_close(loaded.embed(["", "012"])[1], model.embed("012")[0])

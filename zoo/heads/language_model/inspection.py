@@ -14,7 +14,7 @@ from zoo.heads.inspection import Example, Inspection, Passage, first
 from zoo.heads.language_model.network import FORWARD
 from zoo.heads.language_model.predictor import LanguageModel
 from zoo.heads.language_model.scoring import tokens_at_a_time
-from zoo.options import FileOptions
+from zoo.options import TextTableOptions
 from zoo.text.vocabulary import END, PAD
 from zoo.types import Floats, Named, Tensor
 
@@ -24,7 +24,6 @@ _WINDOW = 256
 class LanguageModelInspection(Inspection):
     """A text is read in windows, each from a fresh state. The loss is that of its own tokens."""
 
-    file_options = FileOptions
     legend, strongest, joined = "the surprise at each token, in bits", 12.0, True
 
     def __init__(self, model: LanguageModel) -> None:
@@ -32,8 +31,8 @@ class LanguageModelInspection(Inspection):
         self.shapes = {"ids": model.keras_model.input}
         self.token_cost = TOKENS_PER_BATCH // tokens_at_a_time(model.tokenizer.size)
 
-    def read_file(self, path: Path, options: FileOptions) -> Iterable[str]:
-        return read_corpus(path, options.encoding).texts
+    def read_file(self, path: Path, options: TextTableOptions) -> Iterable[str]:
+        return read_corpus(path, options).texts
 
     def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
         windows = (window for text in texts for window in self._windows(text))

@@ -3,14 +3,19 @@
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import keras
 import numpy as np
 from numpy.typing import NDArray
 
+from zoo.console import Tell, silent
 from zoo.data.batching import inference_batches
+from zoo.data.columns import USUAL_NAMES
 from zoo.data.corpus import TextSource, as_texts, read_corpus
+from zoo.data.tables import Table
+from zoo.data.text_column import TextColumn, text_table
 from zoo.heads.inspection import Inspection
 from zoo.heads.language_model.network import FORWARD, Network
 from zoo.heads.language_model.scoring import Scorer, stream_metrics
@@ -18,7 +23,7 @@ from zoo.heads.language_model.streams import Stream, to_stream
 from zoo.heads.language_model.writing import PythonWriter, Writer
 from zoo.heads.predictor import Predictor
 from zoo.heads.sampling import seeds_for
-from zoo.options import EncoderOptions, FileOptions, SamplingOptions
+from zoo.options import EncoderOptions, SamplingOptions, TextTableOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.text.vocabulary import END, SPECIAL_COUNT
 from zoo.types import Batch, EndKind, Ids, Metrics
@@ -46,6 +51,10 @@ class Continuation:
     def __str__(self) -> str:
         return self.text
 
+    def cells(self) -> list[object]:
+        """See `Predictor.answer_columns`."""
+        return [self.text]
+
 
 class NextToken(NamedTuple):
     """A token as it would be added to the prefix, and its probability."""
@@ -65,7 +74,8 @@ class LanguageModel(Predictor):
     head_type = Head
     join = "top"
     predict_options = SamplingOptions
-    file_options = FileOptions
+    input_options = file_options = TextTableOptions
+    answer_columns = ("continuation",)
 
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
@@ -120,10 +130,11 @@ class LanguageModel(Predictor):
         return totals
 
     def evaluate(
-        self, source: TextSource, options: FileOptions | None = None
+        self, source: TextSource, options: TextTableOptions | None = None, tell: Tell = silent
     ) -> tuple[int, Metrics]:
-        corpus = read_corpus(source, (options or FileOptions()).encoding)
+        corpus = read_corpus(source, options or TextTableOptions())
         stream = to_stream(self.tokenizer, corpus.texts)
+        tell(f"test    {len(stream) - 1:,} tokens: {corpus.origin}")
         return len(stream) - 1, self.measure(stream)
 
     def measure(self, stream: Stream) -> Metrics:
@@ -133,6 +144,10 @@ class LanguageModel(Predictor):
     def encode(self, texts: Iterable[str]) -> list[Ids]:
         """`END`, which begins every text, and then its ids."""
         return [np.insert(ids, 0, END) for ids in super().encode(texts)]
+
+    def input_table(self, path: Path, options: TextTableOptions) -> Table | None:
+        column = TextColumn(options.text_column, ("prompt", *USUAL_NAMES["text"]))
+        return text_table(path, column, options)
 
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         from zoo.heads.language_model.signatures import Signatures

@@ -6,7 +6,8 @@ from pathlib import Path
 import keras
 from keras import ops
 
-from zoo.data.labelled import read_texts
+from zoo.data.files import stream_lines
+from zoo.data.labelled import read_labelled
 from zoo.heads.inspection import Example, Inspection, Passage, first
 from zoo.heads.sentiment.predictor import Classifier
 from zoo.options import TableOptions
@@ -16,8 +17,6 @@ from zoo.types import Floats, Named, Tensor
 class ClassifierInspection(Inspection):
     """The loss is that of the label which the model gives."""
 
-    file_options = TableOptions
-
     def __init__(self, model: Classifier) -> None:
         self._model, network, stack = model, model.keras_model, model.encoder.stack
         self._network = keras.Model(network.input, [network.output, stack.output[0]])
@@ -26,7 +25,9 @@ class ClassifierInspection(Inspection):
         self.joined = model.tokenizer.config.kind == "char"
 
     def read_file(self, path: Path, options: TableOptions) -> Iterable[str]:
-        return read_texts(path, options)
+        if path.is_dir():
+            return read_labelled(path, options).texts
+        return stream_lines(path, options.encoding)
 
     def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
         tokens = self._model.tokenizer.tokens

@@ -2,14 +2,18 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
+from zoo.console import Tell, silent
 from zoo.data.labelled import Labelled, Source, read_labelled
-from zoo.data.labels import label_ids
+from zoo.data.labels import is_known, label_ids
+from zoo.data.tables import Table
+from zoo.data.text_column import TextColumn, text_or_tabbed_table
 from zoo.heads.inspection import Inspection
 from zoo.heads.predictor import Predictor, batched
 from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
@@ -40,19 +44,24 @@ class Sentiment:
     def __str__(self) -> str:
         return self.label
 
+    def cells(self) -> list[object]:
+        """See `Predictor.answer_columns`."""
+        return [self.label, *self.probabilities.values()]
+
 
 class Classifier(Predictor):
     """Gives a text one label. Its `keras_model` gives [batch, classes] logits."""
 
     task = "sentiment"
     head_type = Head
-    file_options = TableOptions
+    input_options = file_options = TableOptions
 
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
     ) -> None:
         super().__init__(tokenizer, options, head, dtype)
         self.labels = head.labels
+        self.answer_columns = ["prediction", *(f"probability_{label}" for label in head.labels)]
         self.pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
         self.output = keras.layers.Dense(len(head.labels), name="logits", dtype="float32")
         ids = keras.Input((None, *tokenizer.step_shape), dtype="int32", name="ids")
@@ -75,14 +84,22 @@ class Classifier(Predictor):
             )
         ]
 
-    def evaluate(self, source: Source, options: TableOptions | None = None) -> tuple[int, Metrics]:
+    def evaluate(
+        self, source: Source, options: TableOptions | None = None, tell: Tell = silent
+    ) -> tuple[int, Metrics]:
         examples = read_labelled(source, options or TableOptions(), self.labels)
+        cut = self.count_cut(examples.texts)
+        tell(f"test    {examples.describe(self.labels)}" + f"; {cut:,} are cut" * bool(cut))
         return len(examples), self.measure(examples)
 
     def measure(self, examples: Labelled) -> Metrics:
         """Loss, accuracy and macro-F1."""
         logits = self.logits(self.encode(examples.texts))
         return classification_metrics(logits, label_ids(examples.labels, self.labels))
+
+    def input_table(self, path: Path, options: TableOptions) -> Table | None:
+        column = TextColumn(options.text_column, is_label=partial(is_known, self.labels))
+        return text_or_tabbed_table(path, column, options)
 
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         import tensorflow as tf

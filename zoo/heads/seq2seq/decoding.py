@@ -52,6 +52,10 @@ class Translation(Candidate):
     def __str__(self) -> str:
         return " ||| ".join(candidate.text for candidate in self.n_best)
 
+    def cells(self) -> list[object]:
+        """See `Predictor.answer_columns`."""
+        return [str(self), self.score]
+
 
 def batch_cost(lengths: Tensor, beams: Tensor) -> Tensor:
     """What a source counts for in the limit on a batch's tokens."""

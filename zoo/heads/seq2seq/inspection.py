@@ -18,7 +18,6 @@ from zoo.types import Floats, Named, Tensor
 class TranslatorInspection(Inspection):
     """The decoder reads the target that the model writes, and the loss is that target's."""
 
-    file_options = PairOptions
     token_cost = 32
 
     def __init__(self, model: Translator) -> None:
@@ -33,7 +32,7 @@ class TranslatorInspection(Inspection):
             self.joined = model.tokenizer.config.kind == "char"
 
     def read_file(self, path: Path, options: PairOptions) -> Iterable[str]:
-        return read_sources(path, options)
+        return read_sources(path, options.encoding)
 
     def examples(self, texts: Iterable[str], most_tokens: int) -> list[Example]:
         model = self._model

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import cached_property
+from pathlib import Path
 from typing import Any
 
 import keras
@@ -11,9 +12,13 @@ from keras import ops
 from numpy.typing import NDArray
 
 from zoo import runtime
+from zoo.console import Tell, silent
 from zoo.data.batching import Indices, inference_batches, pad
 from zoo.data.corpus import as_texts
+from zoo.data.pair_columns import SOURCE_NAMES, PairColumns
 from zoo.data.pairs import OUTER_SPACE, Pairs, PairSource, read_pairs
+from zoo.data.tables import Table
+from zoo.data.text_column import TextColumn, text_or_tabbed_table
 from zoo.heads import sampling
 from zoo.heads.inspection import Inspection
 from zoo.heads.parallel import side_by_side
@@ -24,7 +29,7 @@ from zoo.heads.seq2seq.metrics import text_metrics
 from zoo.heads.seq2seq.network import Network
 from zoo.heads.seq2seq.search import Search
 from zoo.heads.seq2seq.vocabulary import target_ids, whole_ids
-from zoo.options import DecodingOptions, EncoderOptions, PairTestOptions
+from zoo.options import DecodingOptions, EncoderOptions, PairOptions, PairTestOptions
 from zoo.text.tokenizer import Tokenizer
 from zoo.types import Batch, Ids, Metrics, Tensor, Tree
 
@@ -42,7 +47,8 @@ class Translator(Predictor):
     task = "seq2seq"
     head_type = Head
     predict_options = DecodingOptions
-    file_options = PairTestOptions
+    input_options, file_options = PairOptions, PairTestOptions
+    answer_columns = ("prediction", "score")
     unit, loss_unit = "pair", "target token"
 
     def __init__(
@@ -71,10 +77,11 @@ class Translator(Predictor):
         return self._log_probabilities(self.encode(sources), self.encode_targets(targets))
 
     def evaluate(
-        self, source: PairSource, options: PairTestOptions | None = None
+        self, source: PairSource, options: PairTestOptions | None = None, tell: Tell = silent
     ) -> tuple[int, Metrics]:
         options = options or PairTestOptions()
         pairs = read_pairs(source, options.test_target, options)
+        tell(f"test    {len(pairs):,} pairs: {pairs.origin}")
         search = {"beam": options.beam, "length_penalty": options.length_penalty}
         return len(pairs), self.measure(pairs, **{n: v for n, v in search.items() if v is not None})
 
@@ -93,6 +100,11 @@ class Translator(Predictor):
     def encode_targets(self, texts: Iterable[str]) -> list[Ids]:
         """The ids of each target, which end with `END`."""
         return [target_ids(self.target_tokenizer, text) for text in _trimmed(texts)]
+
+    def input_table(self, path: Path, options: PairOptions) -> Table | None:
+        pairs = PairColumns(options.source_column, options.target_column)
+        column = TextColumn(options.source_column, SOURCE_NAMES, pairs=pairs, role="source")
+        return text_or_tabbed_table(path, column, options)
 
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         from zoo.heads.seq2seq.signatures import Signatures

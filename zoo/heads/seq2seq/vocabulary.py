@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import islice
 
 import numpy as np
 
@@ -50,16 +49,9 @@ def with_target(source: Tokenizer, target: Tokenizer) -> Tokenizer:
     return Tokenizer(replace(source.config, target=target.config))
 
 
-def fits(tokenizer: Tokenizer, text: str) -> bool:
-    """Whether all of a text is within `max_length`."""
-    if len(text) > tokenizer.max_characters:
-        return False
-    return not any(islice(tokenizer.all_ids(text), tokenizer.config.max_length, None))
-
-
 def require_fit(tokenizer: Tokenizer, text: str) -> None:
     """Refuses a text that is too long, since cutting it would lose meaning."""
-    if not fits(tokenizer, text):
+    if not tokenizer.fits(text):
         raise InputError(
             f"the text that begins {text[:30]!r} has more than {tokenizer.config.max_length:,} "
             "tokens; split it into sentences, or train with a higher --max-length"

@@ -1,22 +1,29 @@
-"""The `predict` command of a tagger, for lines of text, ready tokens, and CoNLL files."""
+"""The `predict` command of a tagger, for lines of text, ready tokens, tables and CoNLL files."""
 
+import json
 import re
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import chain, islice
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from zoo.console import Output
 from zoo.data import conll
 from zoo.data.batching import groups
-from zoo.data.files import as_lines, naming
+from zoo.data.columns import USUAL_NAMES
+from zoo.data.files import as_lines, naming, stream_lines
 from zoo.data.jsonl import is_jsonl, records
-from zoo.data.tagged import checked_tokens, json_list
+from zoo.data.tables import Table, has_table_name, is_binary
+from zoo.data.tagged import checked_tokens, list_key
+from zoo.data.text_column import TextColumn, text_table
 from zoo.options import TaggerInputOptions
 
 if TYPE_CHECKING:
     from zoo.heads.tagging.predictor import Tagger, Text
 
 _CONLL_NAME = re.compile(r"(?i).*\.(conll\w*|iob2?|bio|bioes)(\.gz)?")
+_READY_TOKENS = re.compile("[^ \t]+").findall
 
 
 def respond(
@@ -43,6 +50,28 @@ def read_input(
             yield from (sentence.column(tokens) for sentence in layout.sentences(lines))
         else:
             yield from _texts(as_lines(lines), form, options)
+
+
+def input_table(tagger: "Tagger", path: Path, options: TaggerInputOptions) -> Table | None:
+    """A table with a text or a list of tokens in each row. A .tsv file may be CoNLL instead."""
+    if not (options.text_column or is_binary(path)):
+        if options.format == "conll" or not (path.is_file() and has_table_name(path)):
+            return None
+        head = list(islice(stream_lines(path, options.encoding), conll.HEAD_LINES))
+        if _format(tagger, head, path.name, options) == "conll":
+            return None
+    wanted = options.text_column or options.token_column
+    # A column beside the model's tags holds a token in each row, which is no text to tag alone.
+    column = TextColumn(wanted, ("tokens", "words", *USUAL_NAMES["text"]), guesses=False)
+    return text_table(path, column, options)
+
+
+def from_cell(cell: str, options: TaggerInputOptions) -> "Text":
+    """A list of tokens stands in a cell as JSON."""
+    if cell.startswith("[") and options.format != "text":
+        with suppress(ValueError, RecursionError):
+            return checked_tokens(json.loads(cell))
+    return _READY_TOKENS(cell) if options.format == "tokens" else cell
 
 
 def _opened(
@@ -73,12 +102,12 @@ def _format(tagger: "Tagger", head: list[str], name: str, options: TaggerInputOp
 
 def _texts(lines: Iterator[str], form: str, options: TaggerInputOptions) -> Iterator["Text"]:
     if form != "jsonl":
-        yield from (lines if form == "text" else (re.findall("[^ \t]+", line) for line in lines))
+        yield from (lines if form == "text" else map(_READY_TOKENS, lines))
         return
     for number, record in records(lines):
         with naming(f"line {number}"):
-            tokens = json_list(record, options.token_column, conll.TOKEN_NAMES, "--token-column")
-            yield checked_tokens(tokens)
+            key = list_key(record, options.token_column, conll.TOKEN_NAMES, "--token-column")
+            yield checked_tokens(record[key])
 
 
 def _rewrite(

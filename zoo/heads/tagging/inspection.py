@@ -5,7 +5,7 @@ from pathlib import Path
 
 from keras import ops
 
-from zoo.data.files import open_text
+from zoo.data.files import bounded_lines, open_text
 from zoo.data.folders import visible_files
 from zoo.heads.inspection import Example, Inspection, Passage, first
 from zoo.heads.tagging.annotation import read_input
@@ -19,7 +19,6 @@ from zoo.types import Floats, Named, Tensor
 class TaggerInspection(Inspection):
     """The loss is that of the tags which the model gives."""
 
-    file_options = TaggerInputOptions
     legend, strongest = "each token's tag, paler where the model is less sure", 1.0
 
     def __init__(self, model: Tagger) -> None:
@@ -28,8 +27,8 @@ class TaggerInspection(Inspection):
 
     def read_file(self, path: Path, options: TaggerInputOptions) -> Iterator[Text]:
         for own in visible_files(path) if path.is_dir() else [path]:
-            with open_text(own, options.encoding) as lines:
-                yield from read_input(self._model, lines, str(own), options)
+            with open_text(own, options.encoding) as file:
+                yield from read_input(self._model, bounded_lines(file, own), str(own), options)
 
     def examples(self, texts: Iterable[Text], most_tokens: int) -> list[Example]:
         model = self._model

@@ -35,10 +35,9 @@ class Network:
         )
         self._dropout = keras.layers.Dropout(self._stack.dropout, dtype=dtype)
         self._output = keras.layers.Dense(len(tagset.states), name="scores", dtype="float32")
-        # Under a softmax, a CRF whose transitions stay zero still keeps the tags in a legal order.
         self._crf = (
             CRF(len(tagset.states), allowed=tagset.allowed(), trainable=head.crf, name="crf")
-            if head.crf or tagset.scheme != "plain"
+            if head.has_chain
             else None
         )
         self._state_tags = np.array([tag for tag, _ in tagset.states], np.int32)

@@ -3,22 +3,25 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cached_property
 from itertools import pairwise
+from pathlib import Path
 from typing import Any
 
 import keras
 import numpy as np
 
 from zoo import runtime
-from zoo.console import Output
+from zoo.console import Output, Tell, silent
 from zoo.data import schemes
 from zoo.data.batching import Indices, inference_batches
 from zoo.data.labels import UNSEEN
 from zoo.data.restoration import read_restoration, restored
+from zoo.data.tables import Table
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
 from zoo.errors import InputError
 from zoo.heads.inspection import Inspection
 from zoo.heads.parallel import side_by_side
-from zoo.heads.predictor import Predictor
+from zoo.heads.predictor import Answer, Predictor
+from zoo.heads.tagging import annotation
 from zoo.heads.tagging.batching import word_batch, word_shapes
 from zoo.heads.tagging.head import Head
 from zoo.heads.tagging.metrics import tagging_metrics
@@ -44,8 +47,8 @@ class Tagger(Predictor):
 
     task = "tagging"
     head_type = Head
-    predict_options = TaggerInputOptions
-    file_options = TaggedOptions
+    input_options, file_options = TaggerInputOptions, TaggedOptions
+    answer_columns = ("prediction", "predicted_tags", "predicted_spans")
     unit, loss_unit = "sentence", "token"
 
     def __init__(
@@ -71,10 +74,11 @@ class Tagger(Predictor):
         return [self._result(*row) for row in rows]
 
     def evaluate(
-        self, source: TaggedSource, options: TaggedOptions | None = None
+        self, source: TaggedSource, options: TaggedOptions | None = None, tell: Tell = silent
     ) -> tuple[int, Metrics]:
         read = read_restoration if self.head.restores else read_tagged
         data = read(source, options or TaggedOptions(), self.tags)
+        tell(f"test    {len(data):,} sentences: {data.origin}")
         return len(data), self.measure(data)
 
     def measure(self, data: Tagged) -> Metrics:
@@ -92,13 +96,16 @@ class Tagger(Predictor):
         words = self.lexicon(self._sentences(texts)[1])
         return _by_sentence(words.features[words.places], words)
 
-    def respond(self, lines: Iterator[str], name: str, output: Output, **options: Any) -> None:
-        from zoo.heads.tagging.annotation import respond
+    def input_table(self, path: Path, options: TaggerInputOptions) -> Table | None:
+        return annotation.input_table(self, path, options)
 
-        respond(self, lines, name, output, TaggerInputOptions(**options))
+    def from_cell(self, cell: str, options: TaggerInputOptions) -> Text:
+        return annotation.from_cell(cell, options)
 
-    def stream(self, text: str, **options: Any) -> Iterator[str]:
-        yield str(self.predict([text.split() if options.get("format") == "tokens" else text])[0])
+    def respond(
+        self, lines: Iterator[str], name: str, options: Any, answer: Answer, output: Output
+    ) -> None:
+        annotation.respond(self, lines, name, output, options)
 
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         from zoo.heads.tagging.signatures import Signatures

@@ -29,6 +29,11 @@ class TaggedText:
     def __str__(self) -> str:
         return " ".join(map("{}/{}".format, self.tokens, self.tags))
 
+    def cells(self) -> list[object]:
+        """See `Predictor.answer_columns`."""
+        spans = "; ".join(f"{span.type}: {span.text}" for span in self.spans)
+        return [str(self), " ".join(self.tags), spans]
+
 
 @dataclass(frozen=True)
 class RestoredText(TaggedText):

@@ -1,0 +1,109 @@
+"""Finding the one column of a table that a model reads, whether or not it has labels."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from itertools import islice
+from pathlib import Path
+
+from zoo.data.columns import (
+    HEADER_SEARCH_ROWS,
+    USUAL_NAMES,
+    ColumnFinder,
+    Layout,
+    Row,
+    column_of,
+    find_column,
+    is_name,
+    listed,
+    require_columns,
+)
+from zoo.data.files import stream_lines
+from zoo.data.labels import is_number
+from zoo.data.tables import Table, has_table_name, open_table
+from zoo.data.tfds import text_feature
+from zoo.errors import InputError
+from zoo.options import FileOptions
+
+_SAMPLE_LINES = 100
+
+
+@dataclass(frozen=True)
+class TextColumn:
+    """The `ColumnFinder` of texts alone. The user gave a name, a number from 1, or nothing."""
+
+    wanted: str | None
+    usual: tuple[str, ...] = USUAL_NAMES["text"]
+    is_label: Callable[[str], bool] = lambda _: False
+    """Recognises a model's answers, which a table may hold beside the texts."""
+    pairs: ColumnFinder | None = None
+    """Settles a table of two kinds of text."""
+    role: str = "text"
+    guesses: bool = True
+    """Whether a column may be chosen by what the others hold."""
+
+    @property
+    def roles(self) -> tuple[str, ...]:
+        return (self.role,)
+
+    def by_header(self, rows: Sequence[Row]) -> Layout | None:
+        if self.pairs and (layout := self.pairs.by_header(rows)):
+            return layout
+        width, name = 0, self.wanted if is_name(self.wanted) else None
+        for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+            # A title has fewer cells than the table; below a full row, names are just words.
+            is_first = width < (filled := sum(bool(cell.strip()) for cell in row.cells))
+            width = max(width, filled)
+            if (is_first or name) and find_column(name, row, self.usual) is not None:
+                column = find_column(self.wanted, row, self.usual)
+                return None if column is None else Layout(column, column, index + 1)
+        return None
+
+    def locate(self, rows: Sequence[Row]) -> Layout:
+        if layout := self.by_header(rows):
+            return layout
+        require_columns({self.role: self.wanted}, rows[0])
+        columns = [column_of(rows, index) for index in range(max(len(r.cells) for r in rows))]
+        others = [own for own in columns if self._are_no_texts(own[1:] or own)]
+        texts = [i for i, own in enumerate(columns) if own not in others or len(columns) == 1]
+        is_clear = len(texts) == 1 and (self.guesses or len(columns) == 1)
+        column = find_column(self.wanted, rows[0]) if self.wanted or not is_clear else texts[0]
+        if column is None and self.pairs:
+            return self.pairs.locate(rows)
+        if column is None:
+            raise InputError(
+                f"cannot tell the {self.role} column among {listed(rows[0])}; "
+                f"give --{self.role}-column a name or number"
+            )
+        is_header = any(own[0] not in own[1:] and not self._are_no_texts(own[:1]) for own in others)
+        return Layout(column, column, int(is_header))
+
+    def _are_no_texts(self, cells: list[str]) -> bool:
+        """Whether they are blanks, numbers or labels."""
+        distinct = set(filter(str.strip, cells))
+        are_known = all(is_number(cell) or self.is_label(cell) for cell in distinct)
+        return are_known or len(distinct) <= len(cells) / 10
+
+
+def text_table(
+    path: Path, column: TextColumn, options: FileOptions, whole: bool = False
+) -> Table | None:
+    """`open_table`, if the source's name or the user says that it is a table."""
+    if path.is_dir() or not (column.wanted or has_table_name(path)):
+        return None
+    column = replace(column, wanted=column.wanted or text_feature(path))
+    return open_table(path, column, options, whole)
+
+
+def text_or_tabbed_table(path: Path, column: TextColumn, options: FileOptions) -> Table | None:
+    """`text_table`, or a file of any name whose lines have tabs and a clear column of texts."""
+    if (table := text_table(path, column, options)) or not path.is_file():
+        return table
+    lines = list(
+        filter(None, map(str.strip, islice(stream_lines(path, options.encoding), _SAMPLE_LINES)))
+    )
+    if sum("\t" in line for line in lines) <= len(lines) / 2:
+        return None
+    try:
+        return open_table(path, column, options, whole=False)
+    except InputError:
+        return None
