@@ -1,5 +1,6 @@
 """Running the project's commands as a user would, and printing tables."""
 
+import argparse
 import json
 import os
 import subprocess
@@ -26,14 +27,11 @@ def python(*arguments):
     return output, time.perf_counter() - started, peak_bytes / 1e9
 
 
-def train(*flags, task="sentiment", out=None):
-    """The report of `python -m tasks.TASK`, with its history and its whole cost."""
-    with tempfile.TemporaryDirectory() as scratch:
-        folder = out or scratch
+def train(*flags, task="sentiment"):
+    """The report of `python -m tasks.TASK`, with its whole cost."""
+    with tempfile.TemporaryDirectory() as folder:
         output, seconds, peak = python("-m", f"tasks.{task}", *flags, "--out", folder, "--json")
-        history = Path(folder, "history.jsonl").read_text().splitlines()
-    costs = {"seconds": seconds, "gigabytes": peak}
-    return json.loads(output) | costs | {"history": list(map(json.loads, history))}
+    return json.loads(output) | {"seconds": seconds, "gigabytes": peak}
 
 
 def row(*cells):
@@ -44,3 +42,13 @@ def row(*cells):
 def header(*cells):
     row(*cells)
     print("|" + "---|" * len(cells))
+
+
+def run_suite(description, *suites):
+    """The command line of a benchmark whose suites are functions of the data's folder."""
+    by_name = {suite.__name__: suite for suite in suites}
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("suite", choices=by_name)
+    parser.add_argument("data", type=Path, metavar="DATA")
+    arguments = parser.parse_args()
+    by_name[arguments.suite](arguments.data)

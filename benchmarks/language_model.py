@@ -1,9 +1,8 @@
-"""Loss, time and memory of `python -m tasks.language_model`, beside Kneser-Ney n-grams.
+"""Language models: the Kneser-Ney baseline, stability with carried state, and memory.
 
 DATA is a folder laid out as docs/benchmarks.md describes.
 """
 
-import argparse
 import itertools
 import json
 import math
@@ -13,7 +12,8 @@ from functools import partial
 from pathlib import Path
 
 from benchmarks import commands
-from benchmarks.commands import RECIPES, header, row
+from benchmarks.catalogue import RUNS
+from benchmarks.commands import header, row, run_suite
 from benchmarks.kneser_ney import log_probabilities
 from tasks import language_model
 from tasks.language_model import Options, prepare
@@ -22,12 +22,11 @@ from zoo.data.corpus import read_corpus
 from zoo.data.reviews import imdb_text
 from zoo.options import TextTableOptions
 
-SHAKESPEARE = "tiny_shakespeare/input.txt.gz"
-PTB = {"train": "ptb/ptb.train.txt.gz", "valid": "ptb/ptb.valid.txt", "test": "ptb/ptb.test.txt"}
+SHAKESPEARE = RUNS["lm-shakespeare"].files["train"]
 CORPORA = {
     "reviews": ({}, None),
     "shakespeare": ({"train": SHAKESPEARE}, "char"),
-    "ptb": (PTB, "space"),
+    "ptb": (RUNS["ptb"].files, "space"),
 }
 
 train = partial(commands.train, task="language_model")
@@ -47,21 +46,6 @@ def ngrams(data):
         best = losses["valid"].index(min(losses["valid"]))
         for split, own in losses.items():
             row(name, best + 1, split, f"{own[best]:.4f}", f"{math.exp(own[best]):.2f}")
-
-
-def corpus(name, data, with_recipe):
-    """One run, with the defaults or with the corpus's recipe."""
-    files, kind = CORPORA[name]
-    flags = [f"--{split}={data / file}" for split, file in files.items()]
-    if with_recipe:
-        flags.append(f"--recipe={RECIPES / name}.toml")
-    report = train(*flags, *(("--tokens", kind) if kind else ()))
-    header("Text", "Split", "Loss", "Perplexity", "Parameters", "Seconds", "Peak GB")
-    for split in filter(report.get, ("valid", "test")):
-        figures = f"{report[split]['loss']:.4f}", f"{report[split]['perplexity']:.2f}"
-        costs = f"{report['seconds']:.0f}", f"{report['gigabytes']:.2f}"
-        row(name, split, *figures, f"{report['parameters']:,}", *costs)
-    print(f"\n{report['sample']}")
 
 
 def stability(data):
@@ -105,18 +89,5 @@ def memory(_):
         )
 
 
-def main():
-    suites = {"ngrams": ngrams, "stability": stability, "memory": memory}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=[*CORPORA, *suites])
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--recipe", action="store_true", help="for shakespeare and ptb")
-    arguments = parser.parse_args()
-    if arguments.suite in suites:
-        suites[arguments.suite](arguments.data)
-    else:
-        corpus(arguments.suite, arguments.data, arguments.recipe)
-
-
 if __name__ == "__main__":
-    main()
+    run_suite(__doc__, ngrams, stability, memory)

@@ -1,12 +1,10 @@
-"""Accuracy and time of `python -m tasks.tagging`, and checks of its scorer and its splitting.
+"""Checks of a tagger's scorer and of its splitting.
 
 DATA is a folder laid out as docs/benchmarks.md describes.
 """
 
-import argparse
-from pathlib import Path
-
-from benchmarks.commands import RECIPES, header, row, train
+from benchmarks.catalogue import RUNS
+from benchmarks.commands import header, row, run_suite
 from zoo.data.files import read_text
 from zoo.data.tagged import read_tagged
 from zoo.heads.tagging.metrics import span_counts, span_metrics
@@ -14,38 +12,12 @@ from zoo.heads.tagging.vocabulary import learn_words
 from zoo.options import TaggedOptions, TokenOptions
 from zoo.text.splitting import Splitter, offsets
 
-SPLITS = ("train", "valid", "test")
-GLOVE = "glove/glove.6B.50d.subset.txt.gz"
-CORPORA = {
-    "reviews": [],
-    "ewt": [f"ud_english_ewt/en_ewt-ud-{split}.conllu.gz" for split in ("train", "dev", "test")],
-    "conll2003": [f"conll2003/eng.{split}" for split in ("train.gz", "testa", "testb")],
-    "wnut17": [
-        f"wnut17/{name}"
-        for name in ("wnut17train.conll", "emerging.dev.conll", "emerging.test.annotated")
-    ],
-}
-
-
-def corpus(name, data, with_recipe, with_vectors):
-    """One run, with the defaults or with the corpus's recipe."""
-    flags = [f"--{split}={data / file}" for split, file in zip(SPLITS, CORPORA[name], strict=False)]
-    recipe = "conll2003-vectors" if name == "conll2003" and with_vectors else name
-    flags += [f"--recipe={RECIPES / recipe}.toml"] * with_recipe
-    flags += [f"--vectors={data / GLOVE}"] * with_vectors
-    report = train(*flags, task="tagging")
-    metrics = [m for m in ("accuracy", "unseen_accuracy", "macro_f1", "f1") if m in report["valid"]]
-    header(name, *metrics)
-    for split in filter(report.get, ("valid", "baseline", "test")):
-        row(split, *(f"{report[split][m]:.4f}" if m in report[split] else "" for m in metrics))
-    print(f"\n{report['seconds']:.0f} s, {report['gigabytes']:.2f} GB", report.get("sample", ""))
-
 
 def scorer(data):
     """Two outputs whose scores are published."""
     cases = {
         "conlleval": [("conlleval/output.txt", "4"), ("conlleval/output.txt", "3")],
-        "wnut17": [("wnut17/submission_uh_ritual.txt", None), (CORPORA["wnut17"][2], None)],
+        "wnut17": [("wnut17/submission_uh_ritual.txt", None), (RUNS["wnut17"].files["test"], None)],
     }
     header("Output", "Gold", "Found", "Correct", "F1")
     for name, files in cases.items():
@@ -56,7 +28,7 @@ def scorer(data):
 
 def splitting(data):
     """The tokens made from the treebank's raw test sentences, against its own."""
-    first, _, last = (data / file for file in CORPORA["ewt"])
+    first, last = (RUNS["ewt"].paths(data)[split] for split in ("train", "test"))
     tokenizer, _ = learn_words(read_tagged(first, TaggedOptions()).tokens, TokenOptions())
     config = tokenizer.config
     split = Splitter(config.lexicon.splitting, config.characters, tokenizer.normalize)
@@ -69,19 +41,5 @@ def splitting(data):
     print(f"token F1 {2 * right / total:.4f}")
 
 
-def main():
-    suites = {"scorer": scorer, "splitting": splitting}
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("suite", choices=[*CORPORA, *suites])
-    parser.add_argument("data", type=Path, metavar="DATA")
-    parser.add_argument("--recipe", action="store_true", help="use the corpus's recipe")
-    parser.add_argument("--vectors", action="store_true", help="use GloVe")
-    arguments = parser.parse_args()
-    if arguments.suite in suites:
-        suites[arguments.suite](arguments.data)
-    else:
-        corpus(arguments.suite, arguments.data, arguments.recipe, arguments.vectors)
-
-
 if __name__ == "__main__":
-    main()
+    run_suite(__doc__, scorer, splitting)

@@ -9,7 +9,7 @@ from filelock import BaseFileLock, FileLock, Timeout
 
 from tasks.record import RECORD
 from zoo.errors import InputError
-from zoo.serving.folder import CONFIG, RUNS, TOKENIZER, WEIGHTS
+from zoo.serving.folder import CONFIG, PRETRAINED, RUNS, TOKENIZER, WEIGHTS
 from zoo.training.checkpoint import CHECKPOINT
 from zoo.training.history import HISTORY
 
@@ -23,6 +23,8 @@ def claimed(out: str | Path | None, name: str, resume: bool = False) -> Iterator
 
     It is given up again if the run ends with neither a model nor a checkpoint.
     """
+    if out and Path(out).name in PRETRAINED:
+        raise InputError(f"{Path(out).name} is a pretrained model's name; give --out another")
     numbered = (RUNS / (name if n == 1 else f"{name}-{n}") for n in itertools.count(1))
     for folder in [Path(out)] if out else numbered:
         existed = folder.exists()

@@ -10,11 +10,13 @@ from typing import Any, get_args, get_origin
 
 from tasks.record import Record
 from tasks.task import Result, Task
+from tasks.transfer import adopted
 from zoo.cli import Parser, add_import_flag, import_modules, run_command
 from zoo.console import figures, printable_lines
 from zoo.data.files import read_text
 from zoo.errors import InputError
-from zoo.options import RUN, Checked
+from zoo.fields import Checked
+from zoo.options import RUN
 from zoo.parsing import parse_fields
 from zoo.types import Metrics, signatures
 
@@ -34,7 +36,7 @@ def main(task: type[Task[Any, Any]]) -> None:
         recipe, as_json, modules = (flags.pop(name) for name in ("recipe", "json", "modules"))
         import_modules(modules)
         given = (read_recipe(recipe, options) if recipe else {}) | flags
-        result = task.run(options(**_as_begun(task.name, given) | given))
+        result = task.run(options(**adopted(task.name, _as_begun(task.name, given) | given)))
         seconds = time.perf_counter() - started
         if as_json:
             print(_as_json(result, seconds))

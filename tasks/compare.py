@@ -21,7 +21,8 @@ from zoo.analysis.plan import Plan, Settings
 from zoo.analysis.verdict import as_text
 from zoo.cli import Parser, import_modules, run_command
 from zoo.console import say
-from zoo.data.files import naming, write_text
+from zoo.data.files import naming
+from zoo.data.writing import write_text
 from zoo.errors import InputError
 from zoo.options import COMPARISON, RUN
 from zoo.serving.folder import RUNS
@@ -40,6 +41,8 @@ def compare(name: str, wanted: Plan, **given: Any) -> Comparison:
     check_folder(out)
     if given.get("processes", 1) > 1:
         raise InputError("a comparison runs in one process; use --devices for several GPUs")
+    if given.get("pretrained"):
+        raise InputError("a comparison sizes its own networks; drop --pretrained")
     for variant in variants:
         plan.options_of(kind.options_type, given | variant)
     task = kind.read(plan.options_of(kind.options_type, given | variants[0]))

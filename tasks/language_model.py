@@ -8,11 +8,15 @@ from pathlib import Path
 from typing import TYPE_CHECKING, cast
 
 from tasks.command import main
-from tasks.task import Notes, Result, Task, read_splits, say_recurring
+from tasks.splits import read_splits, say_recurring
+from tasks.task import Notes, Result, Task
 from zoo.console import say
 from zoo.data.corpus import Corpus, TextSource, read_corpus
 from zoo.data.reviews import imdb_text
+from zoo.errors import InputError
+from zoo.fields import option
 from zoo.heads.language_model.streams import Stream, to_stream
+from zoo.heads.language_model.topics import topic_vectors
 from zoo.options import (
     DATA,
     MODEL,
@@ -22,7 +26,6 @@ from zoo.options import (
     SamplingOptions,
     TextTableOptions,
     TokenOptions,
-    option,
     redefault,
 )
 from zoo.text.tokenizer import Tokenizer
@@ -60,6 +63,9 @@ class Options(SamplingOptions, TokenOptions, TextTableOptions, run.RunOptions):
         "(default: line with --tokens space, file with 10 files or more, else none)",
     )
     tie: bool = option(True, MODEL, "use the same token vectors for input and output")
+    topics: int = option(
+        0, MODEL, "columns of the token vectors that say which tokens share documents", 0, 1_025
+    )
     output_norm: bool | None = option(
         None, MODEL, "normalise the top layer's output (default: yes, but not for characters)"
     )
@@ -141,8 +147,10 @@ class LanguageModelTask(Task[Options, "LanguageModel"]):
     def model(self, options: Options, dtype: str) -> "LanguageModel":
         from zoo.heads.language_model.predictor import Head, LanguageModel
 
+        if options.topics >= (self.encoder(options).embedding_size or 0):
+            raise InputError("--topics must be below --embedding-size")
         ends, sampling = cast("EndKind", options.end_token), options.part(SamplingOptions)
-        head = Head(options.tie, bool(options.output_norm), ends, sampling)
+        head = Head(options.tie, bool(options.output_norm), ends, sampling, options.topics)
         return LanguageModel(self.tokenizer, self.encoder(options), head, dtype)
 
     def objective(self, model: "LanguageModel", options: Options) -> "Objective":
@@ -151,6 +159,13 @@ class LanguageModelTask(Task[Options, "LanguageModel"]):
         if options.embedding_scale:
             model.encoder.embedding.rescale(options.embedding_scale)
         run.adopt_vectors(model, self.vectors)
+        if options.topics:
+            embedding, has_documents = model.encoder.embedding, options.end_token == "file"
+            table = embedding.table.numpy().copy()
+            table[:, -options.topics :] = topic_vectors(
+                self.splits["train"], len(table), options.topics, has_documents
+            )
+            embedding.table.assign(table)
         run.describe(model, unknown_rate([self.splits["valid"][1:]]))
         return LanguageModelling(
             model,

@@ -10,15 +10,17 @@ from typing import Any
 
 import numpy as np
 
-from zoo.data.files import read_text, write_text
+from zoo.data.files import read_text
+from zoo.data.writing import write_text
 from zoo.errors import InputError
-from zoo.options import flag
+from zoo.fields import flag
 from zoo.parsing import parse_json
 from zoo.training.history import Ending
 
 RECORD = "run.json"
 
-_FILES = ("train", "valid", "test", "train_target", "valid_target", "test_target", "vectors")
+_SPLITS = ("train", "valid", "test")
+_FILES = (*_SPLITS, *(f"{split}_target" for split in _SPLITS), "vectors", "pretrained")
 """These count by their content."""
 _MACHINE = ("threads", "devices", "processes", "process", "coordinator")
 

@@ -8,13 +8,15 @@ from typing import TYPE_CHECKING, cast
 import numpy as np
 
 from tasks.command import main
-from tasks.task import Notes, Result, Task, say_recurring
+from tasks.splits import say_recurring
+from tasks.task import Notes, Result, Task
 from zoo.console import say
 from zoo.data.files import naming
 from zoo.data.labels import text_key
 from zoo.data.pairs import Pairs, PairSource, as_pairs, read_pairs
 from zoo.data.pronunciations import cmu_entries
 from zoo.errors import InputError
+from zoo.fields import option
 from zoo.heads.seq2seq import vocabulary
 from zoo.heads.seq2seq.head import Head
 from zoo.options import (
@@ -27,7 +29,6 @@ from zoo.options import (
     DecodingOptions,
     PairOptions,
     TokenOptions,
-    option,
     redefault,
 )
 from zoo.text.tokenizer import Tokenizer

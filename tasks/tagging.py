@@ -1,29 +1,23 @@
 """python -m tasks.tagging: train a model that tags each token of a text."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from itertools import chain
 from typing import TYPE_CHECKING
 
+from tasks import transfer
 from tasks.command import main
-from tasks.task import Notes, Result, Task, read_splits, say_recurring
+from tasks.splits import read_splits, say_recurring
+from tasks.task import Notes, Result, Task
 from zoo.console import say
 from zoo.data.restoration import read_restoration, restoration_examples
 from zoo.data.reviews import imdb_text
 from zoo.data.tagged import Tagged, TaggedSource, read_tagged
+from zoo.fields import option
 from zoo.heads.tagging.head import Head
 from zoo.heads.tagging.metrics import baseline_metrics
 from zoo.heads.tagging.tagset import TagSet
-from zoo.heads.tagging.vocabulary import learn_words
-from zoo.options import (
-    DATA,
-    MODEL,
-    START,
-    EncoderOptions,
-    TaggedOptions,
-    TokenOptions,
-    option,
-    redefault,
-)
+from zoo.heads.tagging.vocabulary import learn_words, with_words_of
+from zoo.options import DATA, MODEL, START, EncoderOptions, TaggedOptions, TokenOptions, redefault
 from zoo.text.splitting import Splitting
 from zoo.text.vocabulary import unknown_rate
 from zoo.training import run
@@ -37,7 +31,7 @@ _REVIEWS = 16_000
 
 
 @dataclass(frozen=True, kw_only=True)
-class Options(TokenOptions, TaggedOptions, run.RunOptions):
+class Options(transfer.TransferOptions, TokenOptions, TaggedOptions, run.RunOptions):
     """Train a recurrent tagger, for parts of speech, named entities or any other tags."""
 
     train: TaggedSource | None = option(
@@ -95,10 +89,21 @@ class TaggingTask(Task[Options, "Tagger"]):
         plain = Splitting("word", punctuation=False, splits_hyphens=False)
         splitting = plain if options.train is None else None
         self.tokenizer, self.vectors = learn_words(sentences, options, splitting)
+        self._rows: list[int] | None = None
+        if options.pretrained:
+            self.source = transfer.read_source(self.name, options.pretrained)
+            if self.source.config.task == self.name:
+                self.tokenizer = self.source.tokenizer
+            else:
+                self.tokenizer, self._rows = with_words_of(self.source.tokenizer, self.tokenizer)
         # A run reads so large a text about once, and cannot learn it by heart.
         is_large = sum(map(len, sentences)) > 1_500_000
         self.options = options.filled(crf=has_spans, dropout=0.1 if is_large else 0.3)
         _describe(self._head(self.options), self.splits)
+
+    @staticmethod
+    def with_model_defaults(options: Options) -> Options:
+        return transfer.with_source("tagging", options)
 
     def encoder(self, options: Options) -> EncoderOptions:
         """Pretrained vectors are among a word's features, and need not match its learned one."""
@@ -115,6 +120,12 @@ class TaggingTask(Task[Options, "Tagger"]):
         if self.vectors is not None:
             model.network.features.pretrained.assign(self.vectors)
             say(f"vectors for {len(model.lexicon.pretrained_ids):,} words")
+        if self.source:
+            same = {"tagset": asdict(self.tagset), "crf": options.crf}
+            is_same = same.items() <= self.source.config.head.items()
+            transfer.start_from(self.source, model, is_same, self._rows)
+        if self._rows:  # the encoder has never met these features, so they start out silent
+            model.network.features.kernel.assign(0 * model.network.features.kernel)
         train, valid = self.splits["train"], self.splits["valid"]
         run.describe(model, unknown_rate(model.encode(valid.tokens)))
         return Tagging(model, train, valid, options.batch_size, options.max_length)
@@ -129,13 +140,15 @@ class TaggingTask(Task[Options, "Tagger"]):
         return notes
 
     def _head(self, options: Options) -> Head:
+        inherited = self.source.config.head.get("vector_size", 0) if self.source else 0
         return Head(
             self.tagset,
             crf=bool(options.crf),
             filters=options.char_filters,
-            vector_size=0 if self.vectors is None else self.vectors.shape[1],
+            vector_size=inherited if self.vectors is None else self.vectors.shape[1],
             conllu_column=self.splits["train"].conllu_column,
             restores=options.train is None,
+            join=transfer.join_of(self.source),
         )
 
 

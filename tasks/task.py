@@ -4,7 +4,7 @@ import shlex
 import signal
 import sys
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -16,10 +16,11 @@ from tasks.record import Record, digest
 from zoo import runtime
 from zoo.console import say
 from zoo.data import tfds
-from zoo.data.files import write_text
+from zoo.data.writing import write_text
 from zoo.options import EncoderOptions
 from zoo.serving import folder
-from zoo.serving.card import model_card
+from zoo.serving.card import CARD, model_card
+from zoo.serving.loading import Stored
 from zoo.text.tokenizer import Tokenizer
 from zoo.training import run
 from zoo.training.checkpoint import CHECKPOINT
@@ -33,7 +34,6 @@ if TYPE_CHECKING:
 
 Model = TypeVar("Model", bound="Predictor")
 TaskOptions = TypeVar("TaskOptions", bound=run.RunOptions)
-Data = TypeVar("Data")
 Notes = dict[str, str | Metrics]
 
 
@@ -69,6 +69,8 @@ class Task(ABC, Generic[TaskOptions, Model]):
     splits: dict[str, Any]
     tokenizer: Tokenizer
     vectors: Any
+    source: Stored | None = None
+    """The model that `--pretrained` names."""
 
     @abstractmethod
     def __init__(self, options: TaskOptions) -> None: ...
@@ -124,7 +126,7 @@ class Task(ABC, Generic[TaskOptions, Model]):
     def run(cls, options: TaskOptions) -> Result[Model]:
         """Claims a folder, reads the data, and trains one model."""
         options = cls.with_model_defaults(options)
-        name = f"{cls.name.replace('_', '-')}-{run.model_name(options)}"
+        name = f"{cls.name.replace('_', '-')}-{options.name}"
         with claimed(options.out, name, options.resume) as out:
             task = cls.read(options)
             return task.train(task.options, out)
@@ -166,7 +168,7 @@ class Task(ABC, Generic[TaskOptions, Model]):
             notes = self.notes(model)
         parameters, unit = model.keras_model.count_params(), model.loss_unit or model.unit
         card = model_card(model.task, parameters, unit, self.origin(), options, metrics)
-        write_text(out / folder.CARD, card)
+        write_text(out / CARD, card)
         if interruption.signal == signal.SIGTERM:
             sys.exit(128 + signal.SIGTERM)
         examples = {name: counts.get(name, 0) for name in ("train", "valid", "test")}
@@ -194,27 +196,6 @@ class Task(ABC, Generic[TaskOptions, Model]):
         parts = {f"--{name} data": self.content(name) for name in self.splits}
         vectors = self.vectors.values() if isinstance(self.vectors, dict) else [self.vectors]
         parts |= {"tokens": [self.tokenizer.config], "--vectors": vectors}
+        if self.source:
+            parts["--pretrained"] = self.source.weights.values()
         return {name: digest(items) for name, items in parts.items()}
-
-
-def say_recurring(splits: Mapping[str, Iterable[Any]], what: str) -> None:
-    """Says how many held-out items, which must be hashable, are in training too."""
-    held_out = {name: list(own) for name, own in splits.items() if name != "train"}
-    seen = set().union(*held_out.values()).intersection(splits["train"])
-    counts = (
-        f"{sum(map(seen.__contains__, own)):,} of {len(own):,} in {name}"
-        for name, own in held_out.items()
-    )
-    say(f"repeats {what} that training has too: {', '.join(counts)}")
-
-
-def read_splits(
-    train: Data,
-    options: Any,
-    read: Callable[[Any], Data],
-    hold_out: Callable[[], tuple[Data, Data]],
-) -> dict[str, Data]:
-    """The data by split: `options.valid` or else what is held out, and any `options.test`."""
-    train, valid = hold_out() if options.valid is None else (train, read(options.valid))
-    test = {} if options.test is None else {"test": read(options.test)}
-    return {"train": train, "valid": valid, **test}

@@ -12,10 +12,9 @@ from tasks.task import Task
 from zoo.analysis.comparison import Run
 from zoo.cells import registry
 from zoo.console import muted
-from zoo.data.files import write_text
+from zoo.data.writing import write_text
 from zoo.errors import InputError
 from zoo.training.history import read_history
-from zoo.training.run import model_name
 
 VALIDATIONS = 40
 _RUNS, _RESULT = "runs", "result.json"
@@ -43,7 +42,7 @@ class Trials:
         """Where the run with these options is, or will be."""
         record = self._task.record(options)
         key = digest([record.task, record.deciding(), record.data, _cell_source(options.cell)])
-        return self._folder / f"{model_name(options)}-seed{options.seed}-{key[:10]}"
+        return self._folder / f"{options.name}-seed{options.seed}-{key[:10]}"
 
     def run(self, options: Any) -> Run:
         """Trains whatever is left to train."""

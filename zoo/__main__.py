@@ -1,11 +1,17 @@
-"""python -m zoo: predict with, evaluate, export and inspect trained models."""
+"""python -m zoo: list, predict with, evaluate, export and inspect models."""
 
 import sys
 
 from zoo.cli import Parser, run_command
-from zoo.commands import evaluate, export, inspect, predict
+from zoo.commands import evaluate, export, inspect, listing, predict
 
-_COMMANDS = {"predict": predict, "evaluate": evaluate, "export": export, "inspect": inspect}
+_COMMANDS = {
+    "list": listing,
+    "predict": predict,
+    "evaluate": evaluate,
+    "export": export,
+    "inspect": inspect,
+}
 
 
 def _dispatch() -> None:

@@ -14,7 +14,8 @@ from typing import Any, NoReturn, get_args
 from zoo import runtime
 from zoo.console import printable
 from zoo.errors import InputError
-from zoo.options import GROUPS, Checked, choices, flag
+from zoo.fields import Checked, choices, flag
+from zoo.options import GROUPS
 
 
 class Parser(argparse.ArgumentParser):

@@ -65,13 +65,11 @@ def figures(metrics: Metrics) -> str:
     return "\n".join([*lines, *map(" ".join, signatures(metrics).items())])
 
 
-def table(rows: Sequence[Sequence[str]]) -> str:
-    """Aligned columns, the first to the left. Never wrapped, so that no figure is cut."""
+def table(rows: Sequence[Sequence[str]], left: int = 1) -> str:
+    """Aligned columns, the first `left` to the left. Never wrapped, so that no figure is cut."""
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return "\n".join(
-        "  ".join([first.ljust(widths[0]), *map(str.rjust, others, widths[1:])]).rstrip()
-        for first, *others in rows
-    )
+    forms = [f"{'<' if index < left else '>'}{width}" for index, width in enumerate(widths)]
+    return "\n".join("  ".join(map(format, row, forms)).rstrip() for row in rows)
 
 
 class Output:

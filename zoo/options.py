@@ -1,12 +1,12 @@
 """The options that tasks share. Imports no framework, so that mistakes are reported at once."""
 
-import math
 import re
-from dataclasses import Field, dataclass, field, fields, replace
-from typing import Any, Literal, Self, TypeVar, get_args, get_origin
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from zoo.cells import registry
 from zoo.errors import InputError
+from zoo.fields import Checked, Value, flag, option
 from zoo.types import SkipKind, TokenKind
 
 COMPARISON, START, MODEL, CELL, DATA, TRAINING, GENERATION, RUN = GROUPS = (
@@ -34,69 +34,12 @@ INSPECTED_TOKENS = 50_000
 LENGTH_SLACK, MOST_LENGTH_RATIO = 10, 1_000
 """An encoder/decoder may write `LENGTH_SLACK` tokens more than its length ratio allows."""
 
-Value = TypeVar("Value")
-Group = TypeVar("Group", bound="Checked")
-
-
-def option(
-    default: Value,
-    group: str,
-    help: str,
-    least: float = -math.inf,
-    below: float = math.inf,
-    most: float = math.inf,
-) -> Value:
-    """A dataclass field that is also a flag. A number must be finite, and within the bounds."""
-    bounds = {"least": least, "below": below, "most": most}
-    return field(default=default, metadata={"group": group, "help": help, **bounds})
-
-
-def allowed_range(spec: Field[Any]) -> str:
-    """An option's bounds in words."""
-    words = {"least": "at least", "below": "below", "most": "at most"}
-    bounds = ((text, spec.metadata[name]) for name, text in words.items())
-    return " and ".join(f"{text} {n:,}" for text, n in bounds if math.isfinite(n)) or "finite"
-
 
 def redefault(name: str, default: Value, help: str | None = None) -> Value:
     """A shared option with a task's own default, and perhaps its own help."""
     groups = (EncoderOptions, TokenOptions, TrainingOptions, DecodingOptions)
     shared, *_ = (spec.metadata for group in groups for spec in fields(group) if spec.name == name)
     return field(default=default, metadata={**shared, "help": help or shared["help"]})
-
-
-def flag(name: str) -> str:
-    """A field's name on the command line."""
-    return "--" + name.replace("_", "-")
-
-
-def choices(kind: Any) -> tuple[str, ...]:
-    """The values of a `Literal` type, which may be optional; none for any other type."""
-    literals = (part for part in (kind, *get_args(kind)) if get_origin(part) is Literal)
-    return get_args(next(literals, None))
-
-
-@dataclass(frozen=True, kw_only=True)
-class Checked:
-    """Options whose ranges and choices are checked when they are made."""
-
-    def __post_init__(self) -> None:
-        for spec in fields(self):
-            value, name = getattr(self, spec.name), flag(spec.name)
-            if (allowed := choices(spec.type)) and value not in (*allowed, spec.default):
-                raise InputError(f"{name} cannot be '{value}'; choose from {', '.join(allowed)}")
-            if spec.metadata and isinstance(value, int | float):
-                least, below, most = (spec.metadata[key] for key in ("least", "below", "most"))
-                if not (math.isfinite(value) and least <= value < below and value <= most):
-                    raise InputError(f"{name} cannot be {value}; it must be {allowed_range(spec)}")
-
-    def filled(self, **defaults: Any) -> Self:
-        """A copy in which the options that are None take these values."""
-        return replace(self, **{n: v for n, v in defaults.items() if getattr(self, n) is None})
-
-    def part(self, group: type[Group], **changes: Any) -> Group:
-        """The options of one of the groups that these inherit from."""
-        return group(**{spec.name: getattr(self, spec.name) for spec in fields(group)} | changes)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -136,6 +79,11 @@ class EncoderOptions(Checked):
                 )
         if self.weight_drop and self.cell == "mingru":
             raise InputError("the mingru cell has no recurrent weights; drop --weight-drop")
+
+    @property
+    def name(self) -> str:
+        """Such as bigru-2x128."""
+        return f"{'bi' * self.bidirectional}{self.cell}-{self.layers}x{self.units}"
 
     def cell_arguments(self) -> dict[str, Any]:
         """Those of one cell's own options that were given."""

@@ -12,7 +12,7 @@ from pathlib import Path
 from statistics import geometric_mean, median
 
 from benchmarks.commands import header, row
-from benchmarks.speed import classifying, costs, decoding, training
+from benchmarks.speed import classifying, costs, decoding, limits, training
 from benchmarks.speed.harness import OURS
 
 SUITES = {
@@ -20,6 +20,7 @@ SUITES = {
     "classifying": classifying.run,
     "decoding": decoding.run,
     "costs": costs.run,
+    "limits": limits.run,
 }
 
 

@@ -35,7 +35,7 @@ def written(path="out.csv"):
     [
         ("in.csv", 'id,Text\n1,"great, really"\n2,NA\n\n3,007\n4,awful; awful\n'),
         ("in.csv", 'Survey\n\nreview;stars\ngreat, really;5\nNA;1\n007;2\n"awful; awful";1\n'),
-        ("in.csv", "text\ngreat, really\nNA\n007\nawful; awful\n"),
+        ("in.csv", "Survey\n\ntext\ngreat, really\nNA\n007\nawful; awful\n"),
         ("in.csv", '"great, really"\r\nNA\r\n007\r\nawful; awful\r\n'),
         ("in.csv", 'opinion,no\r"great, really",1\rNA,2\r007,3\rawful; awful,4\r'),
         ("in.txt", "".join(f"bad\t{text}\n" for text in TEXTS)),
@@ -84,6 +84,14 @@ def test_two_columns_of_text_are_not_guessed_between(predict):
     with pytest.raises(InputError, match=r"in.csv: cannot tell the text column.*--text-column"):
         predict("sentiment", "--input", "in.csv")
     assert len(predict("sentiment", "--input", "in.csv", "--text-column", 2)) == 2
+
+
+def test_a_header_that_could_be_a_text_is_asked_about(predict):
+    Path("in.csv").write_text("Survey\ncomment\ngreat\n")
+    with pytest.raises(InputError, match="line 2 may be a header or a text"):
+        predict("sentiment", "--input", "in.csv")
+    for column, count in (("comment", 1), (1, 3)):
+        assert len(predict("sentiment", "--input", "in.csv", "--text-column", column)) == count
 
 
 def test_a_fault_late_in_the_table_leaves_the_last_answers_whole(predict):

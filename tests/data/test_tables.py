@@ -69,7 +69,16 @@ def test_classes_that_parquet_stores_as_numbers_get_their_names():
 def test_tagged_tokens_in_a_sheet_or_a_csv():
     first, second = (list(zip(*sentence, strict=True)) for sentence in SENTENCES)
     Path("in.csv").write_text('token,tag\nAnna,B-PER\n",",O\n007,O\n,\nNew York,B-LOC\n')
-    for name in ("in.csv", workbook(data=[("Token", "Tag"), *first, (), *second])):
+    Path("numbered.csv").write_text(
+        "Corpus v2\n\nSentence #;Word;Tag\n1;Anna;B-PER\n;,;O\n1;007;O\n2;New York;B-LOC\n"
+    )
+    sheet = workbook(data=[("Corpus v2",), ("Token", "Tag"), *first, (), *second])
+    for name in (
+        "in.csv",
+        "numbered.csv",
+        sheet,
+        workbook("bare.xlsx", data=[*first, (), *second]),
+    ):
         assert list(read_tagged(name, TaggedOptions())) == SENTENCES
 
 

@@ -16,7 +16,6 @@ from zoo.heads.inspection import Example, Inspection, Passage
 from zoo.heads.predictor import Predictor
 from zoo.options import INSPECTED_TOKENS
 from zoo.training.history import Validation
-from zoo.training.run import model_name
 from zoo.types import Batch, Tree
 
 _SHOWN_TEXTS = 12
@@ -82,7 +81,7 @@ def inspect(
     shown = [passages[index] for index in sorted(passages)]
     return Report(
         model.task,
-        model_name(model.options),
+        model.options.name,
         model.keras_model.count_params(),
         len(examples),
         tokens,

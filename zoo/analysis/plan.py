@@ -8,14 +8,15 @@ from typing import Any, get_args
 
 from zoo.cells import registry
 from zoo.errors import InputError
-from zoo.options import CELL, COMPARISON, MODEL, START, TRAINING, Checked, choices, flag, option
+from zoo.fields import Checked, choices, flag, option
+from zoo.options import CELL, COMPARISON, MODEL, START, TRAINING
 from zoo.parsing import parse_fields
 
 Settings = dict[str, Any]
 """Some options by name."""
 
 _MOST_VARIANTS = 64
-_FIXED = ("units", "seed", "threads", "train", "train_target", "out")
+_FIXED = ("units", "seed", "threads", "train", "train_target", "pretrained", "out")
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -10,8 +10,9 @@ from typing import Any
 from zoo.cli import Parser
 from zoo.commands import shared
 from zoo.console import say
-from zoo.data.files import require_existing, write_text
+from zoo.data.files import require_existing
 from zoo.data.tfds import is_tfds
+from zoo.data.writing import write_text
 from zoo.errors import InputError
 from zoo.options import InspectionOptions
 from zoo.serving import loading

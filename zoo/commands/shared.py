@@ -7,7 +7,8 @@ from typing import TYPE_CHECKING, Any
 from zoo import runtime
 from zoo.cli import Parser, add_import_flag, import_modules
 from zoo.errors import InputError
-from zoo.options import Checked, PairOptions, TableOptions, TaggerInputOptions, flag
+from zoo.fields import Checked, flag
+from zoo.options import PairOptions, TableOptions, TaggerInputOptions
 from zoo.serving import loading
 
 if TYPE_CHECKING:
@@ -18,7 +19,7 @@ INPUT_OPTIONS = (TableOptions, TaggerInputOptions, PairOptions)
 
 def add_model(parser: Parser) -> None:
     """MODEL and `--import`."""
-    parser.add_argument("model", metavar="MODEL", help="a folder, or a name in saved_models/")
+    parser.add_argument("model", metavar="MODEL", help="a folder, or a name that `list` shows")
     add_import_flag(parser)
 
 

@@ -56,8 +56,8 @@ class Layout(NamedTuple):
     start: int
 
 
-class ColumnFinder(Protocol):
-    """Finds the column that a model is given, and the one that it should answer with."""
+class HeaderFinder(Protocol):
+    """Finds by name the column that a model is given, and the one that it should answer with."""
 
     @property
     def roles(self) -> tuple[str, ...]:
@@ -65,6 +65,10 @@ class ColumnFinder(Protocol):
 
     def by_header(self, rows: Sequence[Row]) -> Layout | None:
         """The layout, if one of the first rows names the columns. Rows above it are titles."""
+
+
+class ColumnFinder(HeaderFinder, Protocol):
+    """Finds them in a table without a header too."""
 
     def locate(self, rows: Sequence[Row]) -> Layout:
         """The layout of a table with or without a header."""

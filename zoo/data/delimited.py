@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from zoo.data.columns import HEADER_SEARCH_ROWS, ColumnFinder, Row
+from zoo.data.columns import HEADER_SEARCH_ROWS, HeaderFinder, Row
 from zoo.data.files import LONGEST_LINE
 from zoo.errors import InputError
 
@@ -15,7 +15,7 @@ _HEAD_LINES, _HEAD_ROWS = 1_000, 200
 
 
 def read_delimited(
-    lines: Iterable[str], columns: ColumnFinder, quoted: bool | None
+    lines: Iterable[str], columns: HeaderFinder, quoted: bool | None
 ) -> Iterator[Row]:
     """The rows from the header down, or all of them, without the blank ones.
 
@@ -29,7 +29,7 @@ def read_delimited(
     return _table(lines, delimiter, quoted is not False, columns)
 
 
-def _is_quoted(lines: Iterable[str], delimiter: str, columns: ColumnFinder) -> bool:
+def _is_quoted(lines: Iterable[str], delimiter: str, columns: HeaderFinder) -> bool:
     line = None
     for quoted in (True, False):
         try:
@@ -45,7 +45,7 @@ def _is_quoted(lines: Iterable[str], delimiter: str, columns: ColumnFinder) -> b
     )
 
 
-def _delimiter(head: list[str], columns: ColumnFinder) -> str:
+def _delimiter(head: list[str], columns: HeaderFinder) -> str:
     """The one that reveals a header; failing that, the one that cuts the most rows alike."""
     is_single = len(columns.roles) == 1
 
@@ -62,7 +62,7 @@ def _delimiter(head: list[str], columns: ColumnFinder) -> str:
 
 
 def _table(
-    lines: Iterable[str], delimiter: str, quoted: bool, columns: ColumnFinder
+    lines: Iterable[str], delimiter: str, quoted: bool, columns: HeaderFinder
 ) -> Iterator[Row]:
     rows = _rows(lines, delimiter, quoted, strict=True)
     head = list(islice(rows, HEADER_SEARCH_ROWS))

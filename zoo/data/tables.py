@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import chain, islice
 from pathlib import Path
 
-from zoo.data.columns import ColumnFinder, Layout, Row, column_of
+from zoo.data.columns import ColumnFinder, HeaderFinder, Layout, Row, column_of
 from zoo.data.delimited import read_delimited
 from zoo.data.files import naming, read_lines, require_small, stream_lines
 from zoo.data.jsonl import Records, as_rows, is_jsonl, read_jsonl
@@ -64,7 +64,7 @@ def read_records(path: Path, whole: bool = True) -> Records | None:
 
 def read_rows(
     path: Path,
-    columns: ColumnFinder,
+    columns: HeaderFinder,
     options: FileOptions,
     whole: bool = True,
     lines: Iterable[str] | None = None,

@@ -13,8 +13,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from zoo.data import conll, schemes
-from zoo.data.columns import Columns, Row
+from zoo.data import conll, schemes, token_rows
+from zoo.data.columns import Layout, Row, column_of
 from zoo.data.files import naming, read_lines, require_small, saveable
 from zoo.data.folders import small_files
 from zoo.data.jsonl import Records, is_jsonl, records
@@ -28,8 +28,6 @@ TaggedSource = str | os.PathLike[str] | Iterable[tuple[Sequence[str], Sequence[o
 """A file, a folder of files, or (tokens, tags) pairs."""
 
 _RUNS, _LONGEST_RUN = 200, 50
-_ANY_COLUMNS = Columns("1", "2", bool)
-"""`conll.Layout` finds a header and the columns by itself."""
 
 
 class Example(NamedTuple):
@@ -157,8 +155,12 @@ def _read_file(path: Path, options: TaggedOptions, known: Collection[str]) -> Ta
     with naming(path):
         if objects := read_records(path):
             return _from_records(objects, path, options)
-        if is_workbook(path) or ".csv" in path.name.lower():
-            lines = _as_conll(read_rows(path, _ANY_COLUMNS, options)[0])
+        if is_workbook(path) or path.name.lower().endswith((".csv", ".csv.gz")):
+            columns = token_rows.TokenColumns(options.token_column, options.tag_column)
+            rows = list(read_rows(path, columns, options)[0])
+            if layout := columns.by_header(rows):
+                return _from_rows(rows, layout, path)
+            lines = token_rows.as_conll(rows)
         else:
             lines = read_lines(path, options.encoding)
         if is_jsonl(path) or "".join(lines[:1]).startswith('{"'):
@@ -166,13 +168,16 @@ def _read_file(path: Path, options: TaggedOptions, known: Collection[str]) -> Ta
         return _from_conll(lines, path, options, known) if any(lines) else Tagged([], "")
 
 
-def _as_conll(rows: Iterable[Row]) -> list[str]:
-    """A token a row, and a blank row after each sentence, as the lines of the same numbers."""
-    lines: list[str] = []
-    for line, cells in rows:
-        lines += [""] * (line - 1 - len(lines))
-        lines.append("\t".join(" ".join(cell.split()) for cell in cells))
-    return lines
+def _from_rows(rows: list[Row], layout: Layout, path: Path) -> Tagged:
+    examples = []
+    for sentence in filter(None, token_rows.sentences(rows, layout)):
+        tokens, tags = ([cell.strip() for cell in column_of(sentence, own)] for own in layout[:2])
+        with naming(line := f"line {sentence[0].line}"):
+            if not all(tokens):
+                raise InputError(f"token {tokens.index('') + 1} is blank; fill it in")
+            examples.append(_example(tokens, tags, f"{path}, {line}"))
+    names = map(rows[layout.start - 1].cell, layout[:2])
+    return Tagged(examples, " (tokens in {!r}, tags in {!r})".format(*names))
 
 
 def _from_conll(

@@ -25,6 +25,8 @@ from zoo.errors import InputError
 from zoo.options import FileOptions
 
 _SAMPLE_LINES = 100
+_TITLE_ROWS = 5
+"""Above a single column, a title is told from a text only by a blank row below it."""
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,9 @@ class TextColumn:
         for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
             # A title has fewer cells than the table; below a full row, names are just words.
             is_first = width < (filled := sum(bool(cell.strip()) for cell in row.cells))
+            is_first |= (
+                filled == width == 1 and row.line > rows[index - 1].line + 1 and index < _TITLE_ROWS
+            )
             width = max(width, filled)
             if (is_first or name) and find_column(name, row, self.usual) is not None:
                 column = find_column(self.wanted, row, self.usual)
@@ -62,6 +67,12 @@ class TextColumn:
         if layout := self.by_header(rows):
             return layout
         require_columns({self.role: self.wanted}, rows[0])
+        for row in rows[1:_TITLE_ROWS] if not self.wanted else ():
+            if len(row.cells) == 1 and find_column(None, row, self.usual) is not None:
+                raise InputError(
+                    f"line {row.line} may be a header or a text; pass --{self.role}-column "
+                    f"{row.cells[0].strip()} if it is the header, or else --{self.role}-column 1"
+                )
         columns = [column_of(rows, index) for index in range(max(len(r.cells) for r in rows))]
         others = [own for own in columns if self._are_no_texts(own[1:] or own)]
         texts = [i for i, own in enumerate(columns) if own not in others or len(columns) == 1]

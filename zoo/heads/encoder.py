@@ -6,17 +6,20 @@ import keras
 
 from zoo.cells import registry
 from zoo.layers import Embedding, Stacked
-from zoo.layers.stacked import Join
 from zoo.options import EncoderOptions
-from zoo.types import Tensor
+from zoo.types import Join, Tensor
 
 
 class Encoded(NamedTuple):
-    """outputs: [batch, time, width]. mask: [batch, time]. state: the stack's final state."""
+    """outputs: [batch, time, width]. mask: [batch, time]. state: the stack's final state.
+
+    vectors: [batch, time, size], which the stack read.
+    """
 
     outputs: Tensor
     mask: Tensor
     state: list[Tensor]
+    vectors: Tensor
 
 
 class Encoder:
@@ -60,8 +63,8 @@ class Encoder:
         """
         keys = ids if only_answers and len(ids.shape) == 2 else None
         mask = self.embedding.compute_mask(ids)
-        outputs, state = self.stack(self.embedding(ids), mask=mask, keys=keys)
-        return Encoded(outputs, mask, state)
+        outputs, state = self.stack(vectors := self.embedding(ids), mask=mask, keys=keys)
+        return Encoded(outputs, mask, state, vectors)
 
     def parts(self) -> dict[str, keras.layers.Layer]:
         """The layers that hold weights, under the names that the model folder gives them."""

@@ -15,13 +15,13 @@ from zoo.data.batching import Indices, groups, inference_batches, pad
 from zoo.data.corpus import as_texts
 from zoo.data.files import as_lines
 from zoo.data.tables import Table
+from zoo.fields import Checked
 from zoo.heads.encoder import Encoder
 from zoo.heads.inspection import Inspection
 from zoo.heads.parallel import side_by_side
-from zoo.layers.stacked import Join
-from zoo.options import Checked, EncoderOptions, FileOptions
+from zoo.options import EncoderOptions, FileOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.types import Floats, Ids, Metrics, Tensor, Tree
+from zoo.types import Floats, Ids, Join, Metrics, Tensor, Tree
 
 Answer = Callable[[list[str]], list[Any]]
 """`predict` for some cells or lines, with the options of a command."""
@@ -39,7 +39,6 @@ class Predictor(ABC):
     """The type of the options that say how to read texts without their answers."""
     file_options: ClassVar[type[Checked]]
     """The type of `evaluate`'s options."""
-    join: ClassVar[Join] = "each"
 
     unit = "example"
     """What `evaluate` counts."""
@@ -55,10 +54,15 @@ class Predictor(ABC):
     """Its part that gives one vector for each row of ids."""
 
     def __init__(
-        self, tokenizer: Tokenizer, options: EncoderOptions, head: Any, dtype: str = "float32"
+        self,
+        tokenizer: Tokenizer,
+        options: EncoderOptions,
+        head: Any,
+        dtype: str = "float32",
+        join: Join = "each",
     ) -> None:
         self.tokenizer, self.options, self.head = tokenizer, options, head
-        self.encoder = Encoder(options, tokenizer.size, dtype, self.join)
+        self.encoder = Encoder(options, tokenizer.size, dtype, join)
 
     @abstractmethod
     def predict(self, texts: Iterable[str]) -> list[Any]:
@@ -79,7 +83,7 @@ class Predictor(ABC):
 
     @abstractmethod
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
-        """The export's TensorFlow functions by name, given the model's `GraphTokenizer`."""
+        """The export's TensorFlow functions by name, given what `graph_tokenizer` gave."""
 
     @abstractmethod
     def inspection(self) -> Inspection:
@@ -92,6 +96,12 @@ class Predictor(ABC):
     @abstractmethod
     def input_table(self, path: Path, options: Any) -> Table | None:
         """A source of texts as a table, with the column that this model reads, if it is one."""
+
+    def graph_tokenizer(self) -> Any:
+        """The tokenizer in TensorFlow's ops."""
+        from zoo.text.graph import GraphTokenizer
+
+        return GraphTokenizer(self.tokenizer)
 
     def from_cell(self, cell: str, options: Any) -> Any:
         """What `predict` takes for a cell of that column."""
@@ -114,7 +124,7 @@ class Predictor(ABC):
 
     def embed(self, texts: Iterable[str]) -> Floats:
         """[texts, width]: the encoder's summary of each text."""
-        return self._embed(self.encode(texts))
+        return self.vectors(self.encode(texts))
 
     def encode(self, texts: Iterable[str]) -> list[Ids]:
         """The token ids of each text. A lone string is one text."""
@@ -129,7 +139,8 @@ class Predictor(ABC):
         return dict(named.values())
 
     @cached_property
-    def _embed(self) -> Callable[[Sequence[Ids]], Floats]:
+    def vectors(self) -> Callable[[Sequence[Ids]], Floats]:
+        """`embed`, of encoded texts."""
         return batched(self.vector_model)
 
 

@@ -10,7 +10,8 @@ from typing import Any
 import tensorflow as tf
 
 from zoo.data.batching import ROWS_PER_BATCH, TOKENS_PER_BATCH, efficiency
-from zoo.options import Checked, SamplingOptions, allowed_range
+from zoo.fields import Checked, allowed_range
+from zoo.options import SamplingOptions
 from zoo.text.graph import GraphTokenizer, padded
 from zoo.types import Named, Tensor, Tree
 

@@ -36,6 +36,8 @@ class Embedding(keras.layers.Layer):
         super().__init__(**{**kwargs, "autocast": False})
         self.vocab_size, self.size = vocab_size, size
         self.token_dropout, self.dropout = token_dropout, dropout
+        self.fixed_columns = 0
+        """How many of the last ones our own training leaves as they are."""
         self._supplied: Tensor | None = None
         if token_dropout or dropout:
             self.seeds = keras.random.SeedGenerator()

@@ -1,7 +1,7 @@
 """Several layers of one cell."""
 
 from collections.abc import Callable, Iterator
-from typing import Any, Literal
+from typing import Any
 
 import keras
 from keras import ops
@@ -11,9 +11,8 @@ from zoo.layers.bidirectional import Bidirectional, Merge, merged, merged_width
 from zoo.layers.recurrent import Recurrent
 from zoo.layers.skip import Skip
 from zoo.layers.wrapper import Wrapper
-from zoo.types import Shape, SkipKind, Tensor, one_of
+from zoo.types import Join, Shape, SkipKind, Tensor, one_of
 
-Join = Literal["each", "top"]
 AfterLayer = Callable[[int, Tensor], Tensor]
 """Changes the outputs of the layer at some level, but not their shape."""
 

@@ -8,8 +8,6 @@ import tensorflow as tf
 
 from zoo.errors import InputError
 from zoo.heads.predictor import Predictor
-from zoo.text.graph import GraphTokenizer
-from zoo.text.graph_words import GraphWords
 
 
 def export(model: Predictor, directory: str | Path) -> Path:
@@ -17,9 +15,7 @@ def export(model: Predictor, directory: str | Path) -> Path:
     if keras.backend.backend() != "tensorflow":
         raise InputError("exporting needs KERAS_BACKEND=tensorflow; or run `python -m zoo export`")
     root = tf.Module()
-    root.tokenizer = (GraphWords if model.tokenizer.config.lexicon else GraphTokenizer)(
-        model.tokenizer
-    )
+    root.tokenizer = model.graph_tokenizer()
     root.weights = [weight.value for weight in model.named_weights().values()]
     signatures = model.signatures(root.tokenizer)
     directory = Path(directory)

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from numpy.typing import NDArray
 
-from zoo.data.files import replacing
+from zoo.data.writing import replacing
 from zoo.errors import InputError
 from zoo.options import EncoderOptions
 
@@ -18,8 +18,18 @@ if TYPE_CHECKING:
 
 FORMAT = 1
 RUNS = Path("saved_models")
+SHIPPED = Path(__file__).parents[2] / RUNS
+"""Where the `PRETRAINED` models are, in a checkout and in an installation alike."""
+PRETRAINED = (
+    "sentiment-en",
+    "sentiment-ko",
+    "pos-en",
+    "lm-shakespeare",
+    "lm-reviews-en",
+    "g2p-en",
+    "translate-en-fr",
+)
 CONFIG, TOKENIZER, WEIGHTS = "config.json", "tokenizer.json", "weights.safetensors"
-CARD = "README.md"
 CHECKSUMS = "checksums"
 """The weights' metadata holds them all, so that one rename replaces a run's model."""
 

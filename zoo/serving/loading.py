@@ -23,7 +23,9 @@ from zoo.serving.folder import (
     CHECKSUMS,
     CONFIG,
     FORMAT,
+    PRETRAINED,
     RUNS,
+    SHIPPED,
     TOKENIZER,
     WEIGHTS,
     Config,
@@ -54,7 +56,7 @@ class Stored:
         with _reading(folder / TOKENIZER) as path:
             tokenizer = Tokenizer(parse_json(TokenizerConfig, text := path.read_bytes()))
         with _reading(folder / WEIGHTS) as path, safetensors.safe_open(path, "np") as file:
-            weights = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+            weights = {name: file.get_tensor(name) for name in sorted(file.keys())}
             for name, array in weights.items():
                 if array.dtype not in (np.float32, np.float16) or not np.isfinite(array).all():
                     raise ValueError(f"{name} is not all finite float32 or float16")
@@ -83,17 +85,17 @@ class Stored:
 
 
 def load(model: str | os.PathLike[str]) -> "Predictor":
-    """The model in a folder: `model` is its path, or its name under ./saved_models."""
+    """`model` is a folder, a pretrained name, or a name in ./saved_models."""
     return Stored.read(model).build()
 
 
 def find(model: str | os.PathLike[str]) -> Path:
     """The folder that a MODEL argument means."""
-    for folder in (Path(model), RUNS / model):
+    for folder in (Path(model), (SHIPPED if str(model) in PRETRAINED else RUNS) / model):
         if os.path.lexists(folder / CONFIG):
             return folder
     raise InputError(
-        f"no model at {model}; give the folder that a training run printed, which holds a {CONFIG}"
+        f"no model at {model}; give the folder that a run printed, or a name from `rnn-zoo list`"
     )
 
 

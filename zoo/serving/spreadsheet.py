@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from zoo.data.batching import groups
-from zoo.data.files import replacing
 from zoo.data.tables import Table
+from zoo.data.writing import replacing
 from zoo.options import UTF8
 
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")

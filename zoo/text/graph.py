@@ -106,8 +106,8 @@ class GraphTokenizer(tf.Module):
         for _ in range(MERGE_ROUNDS):
             merged = self.pairs.lookup(codes * _CODE_POINTS + _next(codes))
             merged *= tf.cast(tf.equal(rows, _next(rows)), tf.int64)
-            merged *= tf.cast(_previous(merged) <= 0, tf.int64)
-            kept = tf.where(_previous(merged) <= 0)[:, 0]
+            merged *= tf.cast(previous(merged) <= 0, tf.int64)
+            kept = tf.where(previous(merged) <= 0)[:, 0]
             codes = tf.gather(tf.where(merged > 0, merged, codes), kept)
             rows = tf.gather(rows, kept)
         return codes, rows
@@ -237,5 +237,6 @@ def _next(values: Tensor) -> Tensor:
     return tf.pad(values, [[0, 1]], constant_values=-1)[1:]
 
 
-def _previous(values: Tensor) -> Tensor:
+def previous(values: Tensor) -> Tensor:
+    """The entry before each, and -1 before the first."""
     return tf.pad(values, [[1, 0]], constant_values=-1)[:-1]

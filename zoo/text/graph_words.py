@@ -9,6 +9,7 @@ from zoo.text.graph import (
     by_chunk,
     lookup_table,
     padded,
+    previous,
     to_ragged,
     to_strings,
 )
@@ -73,7 +74,7 @@ class GraphWords(GraphTokenizer):
         """Which pieces begin a token, when each takes the longest run that makes a whole."""
         keys, count = to_strings(self.normalized(pieces)), tf.size(pieces)
         # No whole has a space in it, so none reaches into the next chunk.
-        is_first = tf.not_equal(rows, tf.pad(rows, [[1, 0]], constant_values=-1)[:-1])
+        is_first = tf.not_equal(rows, previous(rows))
         following = tf.strings.join([tf.where(is_first, " ", ""), keys])
         following = tf.concat([following, tf.fill([MOST_PIECES], " ")], axis=0)
         runs, lengths = keys, tf.ones([count], tf.int32)

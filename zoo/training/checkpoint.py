@@ -10,7 +10,7 @@ import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from zoo.data.files import replacing
+from zoo.data.writing import replacing
 from zoo.errors import InputError
 from zoo.parsing import parse_json
 from zoo.training.history import Validation

@@ -6,7 +6,8 @@ from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Literal
 
-from zoo.data.files import own_file, read_lines, write_text
+from zoo.data.files import own_file, read_lines
+from zoo.data.writing import write_text
 from zoo.errors import InputError
 from zoo.parsing import parse_json
 from zoo.types import Metrics

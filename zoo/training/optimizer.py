@@ -4,9 +4,11 @@ import math
 from collections.abc import Sequence
 
 import keras
+import numpy as np
 from keras import ops
 
 from zoo import runtime
+from zoo.layers import Embedding
 from zoo.options import TrainingOptions
 from zoo.types import Tensor
 
@@ -28,19 +30,25 @@ def learning_rate(options: TrainingOptions, step: int, steps: int) -> float:
 
 
 class AdamW:
-    """Updates `dense` weights whole, and of `tables` the rows that were used. All rows decay."""
+    """Updates `dense` weights whole, and the rows of `embeddings` that were used; all decay."""
 
     def __init__(
         self,
         dense: Sequence[keras.Variable],
-        tables: Sequence[keras.Variable],
+        embeddings: Sequence[Embedding],
         options: TrainingOptions,
     ) -> None:
         self._backend, self._options = runtime.backend(), options
         self._dense, self._tables = (
             [(weight, _zeros(weight.shape), _zeros(weight.shape)) for weight in weights]
-            for weights in (dense, tables)
+            for weights in (dense, [embedding.table for embedding in embeddings])
         )
+        self._free = [
+            (np.arange(own.size) < own.size - own.fixed_columns).astype(np.float32)
+            if own.fixed_columns
+            else 1.0
+            for own in embeddings
+        ]
         self._steps = _zeros(())
         moments = [moment for slots in self._dense + self._tables for moment in slots[1:]]
         self.variables = [self._steps, *moments]
@@ -62,8 +70,9 @@ class AdamW:
             self._decay(slots[0], rate)
             self._update(slots, scale * gradient, rate * debiasing)
         rate = rate * self._options.embedding_rate
-        for slots, (ids, gradient) in zip(self._tables, rows, strict=True):
-            self._decay(slots[0], rate)
+        for slots, free, (ids, slope) in zip(self._tables, self._free, rows, strict=True):
+            gradient = slope * free
+            self._decay(slots[0], rate * free)
             if self._options.dense_updates:
                 whole = ops.segment_sum(scale * gradient, ids, slots[0].shape[0])
                 self._update(slots, whole, rate * debiasing)

@@ -83,9 +83,4 @@ def describe(model: "Predictor", unknown: float, train: Sequence[str] = ()) -> N
     if cut := model.tokenizer.count_cut(train):
         notes.append(f"{cut:,} training texts are cut at {config.max_length:,}")
     say(f"tokens  {'; '.join(notes)}")
-    say(f"model   {model_name(model.options)}, {model.keras_model.count_params():,} parameters")
-
-
-def model_name(options: EncoderOptions) -> str:
-    """Such as bigru-2x128."""
-    return f"{'bi' if options.bidirectional else ''}{options.cell}-{options.layers}x{options.units}"
+    say(f"model   {model.options.name}, {model.keras_model.count_params():,} parameters")

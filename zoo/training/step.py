@@ -60,7 +60,7 @@ class TrainStep:
         tables = [embedding.table for embedding in self._layers]
         weights = objective.model.trainable_weights
         self._dense = [weight for weight in weights if not any(weight is t for t in tables)]
-        self._optimizer = AdamW(self._dense, tables, options)
+        self._optimizer = AdamW(self._dense, self._layers, options)
         self._state = objective.initial_state
         shapes = {**objective.shapes, "rate": keras.KerasTensor((), "float32")}
         self._shared = {*objective.shared, "rate"}

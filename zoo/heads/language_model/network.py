@@ -30,7 +30,7 @@ class Network:
         self.state_size = self._stack.packed_size
 
         ids = keras.Input((None,), dtype="int32", name="ids")
-        outputs, mask, _ = encoder(ids)
+        outputs, mask, *_ = encoder(ids)
         self.model = keras.Model(ids, self.readout(outputs))
         self.vector_model = keras.Model(ids, Pooling("mean", dtype=dtype)(outputs, mask=mask))
 

@@ -39,6 +39,8 @@ class Head:
     output_norm: bool
     end_token: EndKind
     sampling: SamplingOptions
+    topics: int = 0
+    """The last columns of the token vectors that are those of `topics.topic_vectors`."""
 
 
 @dataclass(frozen=True)
@@ -72,7 +74,6 @@ class LanguageModel(Predictor):
 
     task = "language_model"
     head_type = Head
-    join = "top"
     predict_options = SamplingOptions
     input_options = file_options = TextTableOptions
     answer_columns = ("continuation",)
@@ -80,7 +81,8 @@ class LanguageModel(Predictor):
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
     ) -> None:
-        super().__init__(tokenizer, options, head, dtype)
+        super().__init__(tokenizer, options, head, dtype, join="top")
+        self.encoder.embedding.fixed_columns = head.topics
         self.unit = _UNITS[tokenizer.config.kind]
         self.network = Network(self.encoder, head.tied, head.output_norm, dtype)
         self.keras_model, self.vector_model = self.network.model, self.network.vector_model

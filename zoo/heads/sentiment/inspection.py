@@ -22,7 +22,7 @@ class ClassifierInspection(Inspection):
         self._network = keras.Model(network.input, [network.output, stack.output[0]])
         self.stacks, self.shapes = {"encoder": stack}, {"ids": network.input}
         self.legend = f"each token's share of the {model.head.pooling} pooling"
-        self.joined = model.tokenizer.config.kind == "char"
+        self.joined = model.tokenizer.config.kind == "char" or model.tokenizer.config.verbatim
 
     def read_file(self, path: Path, options: TableOptions) -> Iterable[str]:
         if path.is_dir():

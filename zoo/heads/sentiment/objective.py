@@ -11,6 +11,7 @@ from zoo import runtime
 from zoo.data.batching import pad, training_batches
 from zoo.data.labelled import Labelled
 from zoo.data.labels import label_ids
+from zoo.heads.sentiment import probe
 from zoo.heads.sentiment.metrics import classification_metrics
 from zoo.heads.sentiment.predictor import Classifier
 from zoo.heads.sentiment.rare_classes import bias_offsets
@@ -19,13 +20,20 @@ from zoo.types import Batch, Floats, Metrics, Tensor, Tree
 
 # By default a run makes about this many steps, within these limits on its epochs.
 _ENOUGH_STEPS, _FEWEST_EPOCHS, _MOST_EPOCHS = 1_000, 2, 15
+_ENOUGH_FOR_FINE_TUNING = 90
+_PROBED_EXAMPLES = 4_000
 
 
 class Classification:
     """The `Objective` of a classifier."""
 
     def __init__(
-        self, classifier: Classifier, train: Labelled, valid: Labelled, batch_size: int
+        self,
+        classifier: Classifier,
+        train: Labelled,
+        valid: Labelled,
+        batch_size: int,
+        is_pretrained: bool = False,
     ) -> None:
         self._classifier, self._batch_size = classifier, min(batch_size, len(train))
         self.sequences, self.valid_sequences = (classifier.encode(d.texts) for d in (train, valid))
@@ -46,8 +54,20 @@ class Classification:
             "weights": keras.KerasTensor((self._batch_size,), "float32"),
         }
         self.steps_per_epoch = math.ceil(len(train) / self._batch_size)
-        enough = round(_ENOUGH_STEPS / self.steps_per_epoch)
+        enough = round(
+            (_ENOUGH_FOR_FINE_TUNING if is_pretrained else _ENOUGH_STEPS) / self.steps_per_epoch
+        )
         self.default_epochs = min(max(enough, _FEWEST_EPOCHS), _MOST_EPOCHS)
+
+    def fit_output(self) -> None:
+        """Fits the output layer alone, to the encoder as it is."""
+        model, chosen = self._classifier, np.random.default_rng(0).permutation(len(self._targets))
+        chosen = chosen[:_PROBED_EXAMPLES]
+        features = model.vectors([self.sequences[index] for index in chosen])
+        found = probe.fit_output(
+            features, self._targets[chosen], len(model.labels), model.head.topics
+        )
+        model.output.set_weights(found)
 
     def epoch(self, random: np.random.Generator) -> Iterator[tuple[Batch, int]]:
         lengths, size = np.array([len(ids) for ids in self.sequences]), self._batch_size

@@ -20,7 +20,7 @@ from zoo.heads.sentiment.metrics import classification_metrics, log_softmax
 from zoo.layers import Pooling
 from zoo.options import EncoderOptions, TableOptions
 from zoo.text.tokenizer import Tokenizer
-from zoo.types import Floats, Ids, Metrics, Named, PoolingKind, Tensor
+from zoo.types import Floats, Ids, Join, Metrics, Named, PoolingKind, Tensor
 
 _TOKENISED_BATCHES = 32
 """An export tokenises a million characters at a time: words repeat, and lengths can be matched."""
@@ -32,6 +32,9 @@ class Head:
 
     labels: list[str]
     pooling: PoolingKind
+    join: Join = "each"
+    topics: int = 0
+    """The last columns of the token vectors, whose mean goes straight to the output."""
 
 
 @dataclass(frozen=True)
@@ -59,8 +62,8 @@ class Classifier(Predictor):
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
     ) -> None:
-        super().__init__(tokenizer, options, head, dtype)
-        self.labels = head.labels
+        super().__init__(tokenizer, options, head, dtype, head.join)
+        self.labels, self.encoder.embedding.fixed_columns = head.labels, head.topics
         self.answer_columns = ["prediction", *(f"probability_{label}" for label in head.labels)]
         self.pooling = Pooling(head.pooling, name="pooling", dtype=dtype)
         self.output = keras.layers.Dense(len(head.labels), name="logits", dtype="float32")
@@ -137,6 +140,12 @@ class Classifier(Predictor):
         return {"pooling": self.pooling, "output": self.output}
 
     def _vectors(self, ids: Tensor, only_answers: bool) -> Tensor:
-        outputs, mask, state = self.encoder(ids, only_answers)
+        outputs, mask, state, vectors = self.encoder(ids, only_answers)
         last = keras.ops.concatenate(self.encoder.stack.final_outputs(state), axis=-1)
-        return self.pooling(outputs, mask=mask, last=last)
+        pooled = self.pooling(outputs, mask=mask, last=last)
+        if not self.head.topics:
+            return pooled
+        mean = Pooling("mean", name="topics", dtype=self.pooling.dtype_policy)
+        return keras.ops.concatenate(
+            [pooled, mean(vectors[..., -self.head.topics :], mask=mask)], 1
+        )

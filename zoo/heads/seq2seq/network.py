@@ -1,6 +1,7 @@
 """The layers of an encoder/decoder on token ids."""
 
 from dataclasses import replace
+from types import ModuleType
 
 import keras
 import numpy as np
@@ -73,7 +74,7 @@ class Network:
         return self._decoder.parts() | attentions | {"core": self.core, "readout": self.readout}
 
 
-def previous_of(targets: Tensor) -> Tensor:
+def previous_of(targets: Tensor, arrays: ModuleType = ops) -> Tensor:
     """What the decoder reads to predict [batch, steps] ids: `END`, and then all but the last."""
-    shifted = ops.pad(targets, ((0, 0), (1, 0)), constant_values=END)[:, :-1]
-    return ops.where(targets > PAD, shifted, PAD)
+    shifted = arrays.pad(targets, ((0, 0), (1, 0)), constant_values=END)[:, :-1]
+    return arrays.where(targets > PAD, shifted, PAD)

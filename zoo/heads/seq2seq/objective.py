@@ -10,8 +10,9 @@ from keras import ops
 from zoo.data.batching import training_batches
 from zoo.data.pairs import Pairs
 from zoo.heads.sampled_softmax import SampledSoftmax
+from zoo.heads.seq2seq.network import previous_of
 from zoo.heads.seq2seq.predictor import Translator, pair_batch
-from zoo.text.vocabulary import END, PAD, UNKNOWN
+from zoo.text.vocabulary import PAD, UNKNOWN
 from zoo.types import Batch, Metrics, Named, Tensor, Tree
 
 _VALIDATION_SOURCES = 2_000
@@ -68,7 +69,7 @@ class Translating:
             batch["source"][is_rare] = np.where(
                 random.random(is_rare.sum()) < 0.5, UNKNOWN, batch["source"][is_rare]
             )
-            batch["previous"] = np.where(targets > PAD, np.insert(targets, 0, END, 1)[:, :-1], PAD)
+            batch["previous"] = previous_of(targets, np)
             yield batch | self._softmax.draw(targets, random), int(self._lengths[:, indices].sum())
 
     def loss(self, batch: Tree) -> tuple[Tensor, Named]:

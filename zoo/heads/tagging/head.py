@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from zoo.errors import InputError
 from zoo.heads.tagging.tagset import TagSet
+from zoo.types import Join
 
 _MOST_CHAINED_STATES = 2_000
 """A CRF's memory and time grow with the square of this. A type of span takes four."""
@@ -23,6 +24,7 @@ class Head:
     """The one that the tags came from, and that predictions go to."""
     restores: bool = False
     """Whether the tags are those of `data.restoration`."""
+    join: Join = "each"
 
     def __post_init__(self) -> None:
         if self.has_chain and len(self.tagset.states) > _MOST_CHAINED_STATES:

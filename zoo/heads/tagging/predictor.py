@@ -54,7 +54,7 @@ class Tagger(Predictor):
     def __init__(
         self, tokenizer: Tokenizer, options: EncoderOptions, head: Head, dtype: str = "float32"
     ) -> None:
-        super().__init__(tokenizer, options, head, dtype)
+        super().__init__(tokenizer, options, head, dtype, head.join)
         config = tokenizer.config
         if config.lexicon is None:
             raise ValueError("a tagger's tokenizer needs a lexicon")
@@ -106,6 +106,11 @@ class Tagger(Predictor):
         self, lines: Iterator[str], name: str, options: Any, answer: Answer, output: Output
     ) -> None:
         annotation.respond(self, lines, name, output, options)
+
+    def graph_tokenizer(self) -> Any:
+        from zoo.text.graph_words import GraphWords
+
+        return GraphWords(self.tokenizer)
 
     def signatures(self, tokenizer: Any) -> dict[str, Any]:
         from zoo.heads.tagging.signatures import Signatures

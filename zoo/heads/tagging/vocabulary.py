@@ -39,6 +39,21 @@ def learn_words(
     return Tokenizer(replace(tokenizer.config, lexicon=lexicon)), table
 
 
+def with_words_of(source: Tokenizer, own: Tokenizer) -> tuple[Tokenizer, list[int]]:
+    """A tagger's tokenizer with a language model's words, and the source's id for each new one.
+
+    The source knows a word with and without a space before it; the more frequent form is taken.
+    """
+    ids: dict[str, int] = {}
+    for token, id_ in source.ids.items():
+        if word := token.strip():
+            ids.setdefault(word, id_)
+    return Tokenizer(replace(own.config, vocabulary=list(ids))), [
+        *range(SPECIAL_COUNT),
+        *ids.values(),
+    ]
+
+
 def _pretrained(tokenizer: Tokenizer, options: TokenOptions) -> tuple[list[str], Floats]:
     """The training words that have a vector, and up to `vocab_size` of the file's first others."""
     path, size = Path(str(options.vectors)), tokenizer.size + options.vocab_size
