@@ -1,20 +1,23 @@
 """Kills training at random moments, and checks that each resumed run ends as an unbroken one does.
 
 Each kill has a run and a folder of its own. The moments lie between the building of the model and
-the run's end, so they can also meet a checkpoint or the final save half written.
+just after the last validation, so they can also meet a checkpoint or the final save half written.
 """
 
 import argparse
 import json
 import random
+import re
 import subprocess
 import sys
 import tempfile
 import time
-from itertools import takewhile
+from dataclasses import replace
+from itertools import islice
 from pathlib import Path
 
 from benchmarks.speed.models import DATA
+from zoo.training.history import read_history
 
 FLAGS = "--units 16 --embedding-size 16 --layers 1 --weight-drop 0.1 --dropout 0.2 --threads 1"
 RUNS = {
@@ -27,26 +30,24 @@ RUNS = {
 
 def outcome(folder):
     """The weights, and the history but for its timings."""
-    lines = (folder / "history.jsonl").read_text().splitlines()
-    history = [json.loads(line) | {"train_seconds": 0} for line in lines]
+    history = [replace(moment, train_seconds=0) for moment in read_history(folder)]
     return (folder / "weights.safetensors").read_bytes(), history
 
 
-def train(task, flags, kill_after=None):
-    """The seconds from the line that describes the model to the end, and the other lines."""
+def train(task, flags, moment=None):
+    """What the run said. It is killed at a `moment`: some seconds after some validations."""
     command = [sys.executable, "-m", f"tasks.{task}", *map(str, flags)]
-    with subprocess.Popen(
-        command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, encoding="utf-8"
-    ) as run:
-        said = "".join(takewhile(lambda line: not line.startswith("model "), run.stderr))
-        started = time.perf_counter()
-        if kill_after is not None:
-            time.sleep(kill_after)
+    pipes = {"stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE, "encoding": "utf-8"}
+    with subprocess.Popen(command, **pipes) as run:
+        if moment:
+            marks = (line for line in run.stderr if re.match(r"model | *\d+/\d+  train", line))
+            next(islice(marks, moment[0], None))
+            time.sleep(moment[1])
             run.kill()
-        said += run.stderr.read()
-    if kill_after is None and run.returncode:
+        said = run.stderr.read()
+    if not moment and run.returncode:
         sys.exit(said)
-    return time.perf_counter() - started, said
+    return said
 
 
 def kills(task, count, scratch, moments):
@@ -56,11 +57,13 @@ def kills(task, count, scratch, moments):
     records = (json.dumps(dict(zip(keys, row, strict=True))) for row in rows[:: len(rows) // 600])
     (data := scratch / "data.jsonl").write_text("\n".join(records))
     flags = ["--train", data, *FLAGS.split(), *own.split(), "--out"]
-    seconds, _ = train(task, [*flags, scratch / "unbroken"])
+    train(task, [*flags, scratch / "unbroken"])
+    history = read_history(scratch / "unbroken")
     for number in range(count):
         out = scratch / f"killed-{number}"
-        train(task, [*flags, out], kill_after=seconds * (number + moments.random()) / count)
-        _, said = train(task, ["--resume", "--out", out])
+        validations, share = divmod((len(history) + 1) * (number + moments.random()) / count, 1)
+        train(task, [*flags, out], (int(validations), share * history[-1].train_seconds))
+        said = train(task, ["--resume", "--out", out])
         resumed = [line for line in said.splitlines() if line.startswith("resuming")]
         where = resumed[0] if resumed else "from the start" if "keeping" in said else "only scoring"
         yield where, outcome(out) == outcome(scratch / "unbroken")

@@ -128,7 +128,7 @@ def test_the_page_is_self_contained_and_users_text_stays_text():
         (random_classifier, "in.txt", "\ufeffthe film\r\n\r\ngreat\r\n"),
         (random_classifier, "in.csv", "id,text,label\n7,the film,bad\n8,great,so-so\n"),
         (random_tagger, "in.conll", "we O\nmet O\n\nАнна B-PER\n"),
-        (random_translator, "in.txt", "12\ttwo one\n12\t2 1\n3\tthree\n"),
+        (random_translator, "in.txt", "12\ttwo one\n3\tthree\n"),
     ],
 )
 def test_the_command_reads_what_predict_and_evaluate_read(make, name, content, zoo_command):

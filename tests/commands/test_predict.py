@@ -79,6 +79,12 @@ def test_a_tagger_takes_ready_tokens_from_a_table(predict):
     assert json.loads(line)["tokens"] == ["New York", "."]
 
 
+def test_a_conll_file_gives_a_row_for_each_sentence(predict):
+    Path("in.conll").write_text("we O\nmet O\n\nАнна B-PER\n\n", "utf-8")
+    predict("tagging", "--input", "in.conll", "--out", "out.csv")
+    assert [len(row[2].split()) for row in written()[1:]] == [2, 1]
+
+
 def test_two_columns_of_text_are_not_guessed_between(predict):
     Path("in.csv").write_text("great,really\nawful,truly\n")
     with pytest.raises(InputError, match=r"in.csv: cannot tell the text column.*--text-column"):

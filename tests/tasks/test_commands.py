@@ -145,7 +145,10 @@ def test_help_needs_no_framework(command):
         ("tasks.tagging --tokens subword", "choose from"),
         ("tasks.language_model --train nowhere.txt", "nowhere.txt does not exist"),
         ("tasks.language_model --train ok.conll --valid-share 0", "too short to hold out"),
-        ("tasks.language_model --train ok.csv --tokens word --vectors ok.csv", "line 1: expected"),
+        (
+            "tasks.language_model --train ok.conll --tokens word --vectors ok.csv",
+            "line 1: expected",
+        ),
         ("tasks.language_model --bptt 0", "--bptt cannot be 0"),
         ("tasks.compare --cells lstm gru", "required: task"),
         ("tasks.compare tagging", "nothing to compare; try"),

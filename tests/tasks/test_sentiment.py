@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tasks.command import read_recipe
-from tasks.sentiment import Options, train
+from tasks.sentiment import Options, SentimentTask, train
 from tests.support import CELLS, ON_JAX, assert_close, reviews
 from zoo import InputError
 
@@ -80,5 +80,6 @@ def test_the_folder_has_a_history_and_a_card_whose_options_are_a_recipe():
     assert any(line["valid"] == pytest.approx(result.valid) for line in history)
     card = (result.folder / "README.md").read_text()
     Path("again.toml").write_text("\n".join(re.findall(r"\w+ = .*", card)))
-    assert Options(train=SMALL.train, **read_recipe(Path("again.toml"), Options)) == SMALL
+    settled = SentimentTask.with_model_defaults(SMALL)
+    assert Options(train=SMALL.train, **read_recipe(Path("again.toml"), Options)) == settled
     assert "awful" not in card

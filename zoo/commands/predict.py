@@ -15,6 +15,7 @@ from zoo.console import Output, printable_lines, say
 from zoo.data.batching import groups
 from zoo.data.columns import Layout, Row
 from zoo.data.files import as_lines, bounded_lines, decoding, open_text, require_existing
+from zoo.data.jsonl import as_cell
 from zoo.data.tables import Table
 from zoo.data.tfds import is_tfds
 from zoo.errors import InputError
@@ -55,7 +56,8 @@ def run(arguments: argparse.Namespace) -> None:
     else:
         with _lines(arguments, encoding) as lines:
             if arguments.out:
-                rows = (Row(number, [text]) for number, text in enumerate(as_lines(lines), 1))
+                texts = model.texts_in(lines, _name(arguments), options)
+                rows = (Row(number, [as_cell(text)]) for number, text in enumerate(texts, 1))
                 _answer_table(Table(None, rows, Layout(0, 0, 0), ""), answer, arguments)
             else:
                 _answer_lines(lines, answer, arguments, Output(arguments.json, encoding))
@@ -112,8 +114,12 @@ def _answer_lines(
                 print(printable_lines(piece), end="", flush=True)
             print()
         else:
-            ready, name = chain(first, () if is_typed else lines), arguments.input or "the input"
-            answer.model.respond(ready, str(name), answer.reading, answer, output)
+            ready = chain(first, () if is_typed else lines)
+            answer.model.respond(ready, _name(arguments), answer.reading, answer, output)
+
+
+def _name(arguments: argparse.Namespace) -> str:
+    return str(arguments.input or "the input")
 
 
 @contextmanager

@@ -37,7 +37,7 @@ def read_jsonl(lines: Iterable[str]) -> tuple[Iterator[Row], bool]:
         keys.update(record if isinstance(record, dict) else {})
     if kind is dict:
         return as_rows(records(lines), list(keys)), True
-    return (Row(line, list(map(_cell, record))) for line, record in records(lines)), False
+    return (Row(line, list(map(as_cell, record))) for line, record in records(lines)), False
 
 
 def as_rows(objects: Records, keys: list[str] | None = None) -> Iterator[Row]:
@@ -46,7 +46,7 @@ def as_rows(objects: Records, keys: list[str] | None = None) -> Iterator[Row]:
         keys = list(first[1]) if keys is None else keys
         yield Row(1, list(map(saveable, keys)))
         for line, record in chain([first], objects):
-            yield Row(line, [_cell(record.get(key)) for key in keys])
+            yield Row(line, [as_cell(record.get(key)) for key in keys])
 
 
 def _parse(line: str, number: int) -> Any:
@@ -56,7 +56,8 @@ def _parse(line: str, number: int) -> Any:
         raise _malformed(number) from None
 
 
-def _cell(value: Any) -> str:
+def as_cell(value: Any) -> str:
+    """A string as it is, and a number, a list or an object as JSON."""
     if isinstance(value, str):
         return saveable(value)
     if isinstance(value, int | float | list | dict):

@@ -1,5 +1,6 @@
 """Finding the one column of a table that a model reads, whether or not it has labels."""
 
+from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
@@ -74,12 +75,12 @@ class TextColumn:
                     f"{row.cells[0].strip()} if it is the header, or else --{self.role}-column 1"
                 )
         columns = [column_of(rows, index) for index in range(max(len(r.cells) for r in rows))]
+        if self.pairs and len(columns) > 1:
+            return self.pairs.locate(rows)
         others = [own for own in columns if self._are_no_texts(own[1:] or own)]
         texts = [i for i, own in enumerate(columns) if own not in others or len(columns) == 1]
         is_clear = len(texts) == 1 and (self.guesses or len(columns) == 1)
         column = find_column(self.wanted, rows[0]) if self.wanted or not is_clear else texts[0]
-        if column is None and self.pairs:
-            return self.pairs.locate(rows)
         if column is None:
             raise InputError(
                 f"cannot tell the {self.role} column among {listed(rows[0])}; "
@@ -106,15 +107,10 @@ def text_table(
 
 
 def text_or_tabbed_table(path: Path, column: TextColumn, options: FileOptions) -> Table | None:
-    """`text_table`, or a file of any name whose lines have tabs and a clear column of texts."""
+    """`text_table`, or a file of any name in which nearly all lines have equally many tabs."""
     if (table := text_table(path, column, options)) or not path.is_file():
         return table
-    lines = list(
-        filter(None, map(str.strip, islice(stream_lines(path, options.encoding), _SAMPLE_LINES)))
-    )
-    if sum("\t" in line for line in lines) <= len(lines) / 2:
-        return None
-    try:
-        return open_table(path, column, options, whole=False)
-    except InputError:
-        return None
+    lines = islice(stream_lines(path, options.encoding), _SAMPLE_LINES)
+    tabs = Counter(line.strip().count("\t") for line in lines if line.strip())
+    is_table = any(number and count >= 0.8 * tabs.total() for number, count in tabs.items())
+    return open_table(path, column, options, whole=False) if is_table else None

@@ -111,11 +111,15 @@ class Predictor(ABC):
         """How many of the texts `predict` would read only in part."""
         return self.tokenizer.count_cut(text for text in texts if isinstance(text, str))
 
+    def texts_in(self, lines: Iterator[str], name: str, options: Any) -> Iterator[Any]:
+        """What `predict` takes for the lines, with their ends, of a file of this name."""
+        return as_lines(lines)
+
     def respond(
         self, lines: Iterator[str], name: str, options: Any, answer: Answer, output: Output
     ) -> None:
-        """Prints the answers to the lines, with their ends, of a file of this name."""
-        for texts in groups(as_lines(lines)):
+        """Prints the answers to `texts_in` them."""
+        for texts in groups(self.texts_in(lines, name, options)):
             output.results(answer(texts))
 
     def stream(self, text: str, **options: Any) -> Iterator[str]:

@@ -62,7 +62,7 @@ def read_headline(folder: Path) -> str:
     """The figure that stands out in a folder's card, if there is one."""
     text = read_text(own_file(folder / CARD)) if (folder / CARD).exists() else ""
     found = re.search(r"(?m)^\| ([^|]+) \| (\w+) \| \*\*(\d+\.\d+)\*\* \|$", text)
-    return f"{found[2]} {float(found[3]):#.3g} ({found[1]})" if found else ""
+    return f"{found[2]} {float(found[3]):#.4g} ({found[1]})" if found else ""
 
 
 def _toml(value: Any) -> str:

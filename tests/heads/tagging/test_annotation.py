@@ -9,7 +9,7 @@ import pytest
 from tests.data.test_tagged import CONLLU
 from tests.support import random_tagger
 from zoo import InputError
-from zoo import __main__ as command
+from zoo.commands import shared
 
 SENTENCES = [["#hi", "Zoë", "Mr."], ["we"]]
 
@@ -23,7 +23,7 @@ def model():
 def predict(model, monkeypatch, zoo_command):
     def run(content, *flags, name="input", encoding="utf-8"):
         Path(name).write_bytes(content.encode(encoding))
-        monkeypatch.setattr(command, "_load", lambda _: model)
+        monkeypatch.setattr(shared, "load", lambda _: model)
         return zoo_command("predict", "model", "--input", name, *flags).decode(encoding)
 
     return run

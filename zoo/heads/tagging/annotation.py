@@ -68,7 +68,7 @@ def input_table(tagger: "Tagger", path: Path, options: TaggerInputOptions) -> Ta
 
 def from_cell(cell: str, options: TaggerInputOptions) -> "Text":
     """A list of tokens stands in a cell as JSON."""
-    if cell.startswith("[") and options.format != "text":
+    if cell.startswith(('["', "[]")) and options.format != "text":
         with suppress(ValueError, RecursionError):
             return checked_tokens(json.loads(cell))
     return _READY_TOKENS(cell) if options.format == "tokens" else cell

@@ -8,7 +8,6 @@ from keras import ops
 from zoo.data.files import bounded_lines, open_text
 from zoo.data.folders import visible_files
 from zoo.heads.inspection import Example, Inspection, Passage, first
-from zoo.heads.tagging.annotation import read_input
 from zoo.heads.tagging.batching import word_shapes
 from zoo.heads.tagging.predictor import Tagger, Text
 from zoo.options import TaggerInputOptions
@@ -28,7 +27,7 @@ class TaggerInspection(Inspection):
     def read_file(self, path: Path, options: TaggerInputOptions) -> Iterator[Text]:
         for own in visible_files(path) if path.is_dir() else [path]:
             with open_text(own, options.encoding) as file:
-                yield from read_input(self._model, bounded_lines(file, own), str(own), options)
+                yield from self._model.texts_in(bounded_lines(file, own), str(own), options)
 
     def examples(self, texts: Iterable[Text], most_tokens: int) -> list[Example]:
         model = self._model

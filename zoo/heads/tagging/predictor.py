@@ -102,6 +102,9 @@ class Tagger(Predictor):
     def from_cell(self, cell: str, options: TaggerInputOptions) -> Text:
         return annotation.from_cell(cell, options)
 
+    def texts_in(self, lines: Iterator[str], name: str, options: Any) -> Iterator[Text]:
+        return annotation.read_input(self, lines, name, options)
+
     def respond(
         self, lines: Iterator[str], name: str, options: Any, answer: Answer, output: Output
     ) -> None:
