@@ -74,11 +74,16 @@ def read_recipe(path: Path, *options: type[Checked]) -> dict[str, Any]:
 
 def _as_begun(task: str, given: dict[str, Any]) -> dict[str, Any]:
     """The options of the run that is to be resumed, which need not be given again."""
-    folder = Path(given.get("out") or "")
-    if not (given.get("resume") and given.get("out") and (record := Record.read(folder))):
+    if not (given.get("resume") and given.get("out")):
         return {}
-    record.require_task(task, folder)
-    return record.options
+    if record := Record.read(folder := Path(given["out"])):
+        record.require_task(task, folder)
+        return record.options
+    if given.keys() <= {"resume", "out", "threads"}:  # which would train on the default data
+        raise InputError(
+            f"{folder} holds no run to resume; check --out, or repeat the whole command"
+        )
+    return {}
 
 
 def _in_recipe(kind: Any) -> Any:

@@ -41,6 +41,11 @@ def test_a_language_model_prefers_english_word_order(name):
     assert right > shuffled
 
 
+def test_loading_prints_nothing():
+    run = python("-c", "import zoo; zoo.load('sentiment-ko').predict(['a'])")
+    assert (run.returncode, run.stdout, run.stderr) == (0, "", "")
+
+
 def test_every_model_is_small_documented_and_packaged():
     files = [path for name in PRETRAINED for path in (SHIPPED / name).iterdir()]
     assert sum(path.stat().st_size for path in files) <= 25e6

@@ -114,7 +114,7 @@ def test_a_run_that_diverges_saves_its_best_weights_and_says_what_to_change(monk
 def test_runs_never_share_a_folder():
     with claimed(None, "run") as first, claimed(None, "run") as second:
         assert (first.name, second.name) == ("run", "run-2")
-        for resume in ((), ("--resume",)):
+        for resume in ((), ("--resume", "--units", 4)):
             other = python("-m", "tasks.sentiment", "--out", first, *resume)
             assert "another run is using" in other.stderr
     assert not list(Path("saved_models").iterdir())

@@ -3,6 +3,7 @@
 import json
 import os
 import pkgutil
+import sys
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
@@ -14,6 +15,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import safetensors
 
+from zoo import runtime
 from zoo.cells import registry
 from zoo.data.files import own_file
 from zoo.errors import InputError
@@ -68,6 +70,8 @@ class Stored:
 
     def build(self) -> "Predictor":
         """The model, once the shapes that it would have are found to be the stored ones."""
+        if "keras" not in sys.modules:
+            runtime.load_quietly()
         kind = pkgutil.resolve_name(PREDICTORS[self.config.task])
         with _reading(self.folder / CONFIG):
             head = parse_json(kind.head_type, json.dumps(self.config.head))
