@@ -125,11 +125,17 @@ class LanguageModelTask(Task[Options, "LanguageModel"]):
 
     def __init__(self, options: Options) -> None:
         options = self.with_model_defaults(options)
-        options, self._origins, self.tokenizer, self.splits = prepare(options)
+        options, corpora, self.tokenizer, self.splits = prepare(options)
+        self._origins = {name: corpus.origin for name, corpus in corpora.items()}
         path = options.vectors
         self.vectors = read_vectors(Path(path), self.tokenizer)[1] if path else {}
         for name, count in self.counts().items():
             say(f"{name:<7} {count:,} tokens: {self._origins[name]}")
+        lines = {
+            name: (match[0] for text in corpus.texts for match in _LONG_LINE(text))
+            for name, corpus in corpora.items()
+        }
+        say_recurring(lines, "lines of 50 characters or more")
         sizes = self.tokenizer.size, len(self.splits["train"])
         self.options = options.filled(dropout=_default_dropout(self.encoder(options), *sizes))
 
@@ -196,13 +202,9 @@ def train(options: Options) -> "Result[LanguageModel]":
     return LanguageModelTask.run(options)
 
 
-def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[str, Stream]]:
-    """The options with their tokens settled, each split's origin, the tokenizer, and the ids."""
+def prepare(options: Options) -> tuple[Options, dict[str, Corpus], Tokenizer, dict[str, Stream]]:
+    """The options with their tokens settled, each split's text, the tokenizer, and the ids."""
     splits = _read(options)
-    lines = {
-        name: (m[0] for text in own.texts for m in _LONG_LINE(text)) for name, own in splits.items()
-    }
-    say_recurring(lines, "lines of 50 characters or more")
     settled, tokenizer = _tokenizer(options.tokens or "word", splits["train"].texts, options)
     if not (options.tokens or options.vectors):
         unknown = unknown_rate([to_stream(tokenizer, splits["valid"].texts)[1:]])
@@ -210,7 +212,7 @@ def prepare(options: Options) -> tuple[Options, dict[str, str], Tokenizer, dict[
             say(f"using subwords, since {unknown:.0%} of the validation words would be unknown")
             settled, tokenizer = _tokenizer("subword", splits["train"].texts, options)
     streams = {name: to_stream(tokenizer, corpus.texts) for name, corpus in splits.items()}
-    return settled, {name: corpus.origin for name, corpus in splits.items()}, tokenizer, streams
+    return settled, splits, tokenizer, streams
 
 
 def _read(options: Options) -> dict[str, Corpus]:

@@ -5,8 +5,15 @@ import pytest
 import tensorflow as tf
 
 from tests.serving.server import serve, unusual_ops
-from tests.support import assert_close, probabilities, random_classifier, reviews
-from zoo.heads.sentiment.predictor import Classifier
+from tests.support import (
+    assert_close,
+    probabilities,
+    random_classifier,
+    random_language_model,
+    randomize,
+    reviews,
+)
+from zoo.heads.sentiment.predictor import Classifier, Head
 from zoo.options import EncoderOptions
 from zoo.serving.export import export
 
@@ -26,16 +33,26 @@ REQUESTS = [
 ]
 
 
+def fine_tuned():
+    """With a language model's tokens, towers and topics."""
+    tokenizer = random_language_model(max_length=200).tokenizer
+    encoder = EncoderOptions(units=4, layers=2, bidirectional=True)
+    model = Classifier(tokenizer, encoder, Head(["a", "b"], "mean", "top", topics=2))
+    randomize(model.keras_model)
+    return model
+
+
 @pytest.fixture(scope="module")
 def exports(tmp_path_factory):
     models = {cell: random_classifier(cell=cell, max_length=200, **o) for cell, o in MODELS.items()}
+    models["fine-tuned"] = fine_tuned()
     paths = {cell: export(model, tmp_path_factory.mktemp(cell)) for cell, model in models.items()}
     requests = [("serving_default", {"text": texts}) for texts in REQUESTS]
     answers = serve(dict.fromkeys(paths.values(), requests))
     return {cell: (models[cell], path, answers[path]) for cell, path in paths.items()}
 
 
-@pytest.mark.parametrize("cell", MODELS)
+@pytest.mark.parametrize("cell", [*MODELS, "fine-tuned"])
 def test_a_server_answers_as_python_does(exports, cell):
     model, _, answers = exports[cell]
     for texts, answer in zip(REQUESTS, answers, strict=True):
@@ -44,7 +61,7 @@ def test_a_server_answers_as_python_does(exports, cell):
         assert_close(np.array(answer["probabilities"]), probabilities(model, texts))
 
 
-@pytest.mark.parametrize("cell", MODELS)
+@pytest.mark.parametrize("cell", [*MODELS, "fine-tuned"])
 def test_only_core_ops_are_used(exports, cell):
     assert unusual_ops(exports[cell][1]) == set()
 

@@ -42,6 +42,8 @@ def test_training_prints_one_object_and_quiet_progress(trained):
     assert report["examples"] == {"train": 108, "valid": 12, "test": 120}
     assert report["test"]["accuracy"] > 0.95
     assert re.search(r"tokens/s, \S+ left", messages)
+    # The test file is the training file, of which a tenth was held out.
+    assert "texts that training has too: 0 of 12 in valid, 108 of 120 in test" in messages
     assert re.findall(r".*(?:WARNING|Warning|[IEW]0000).*", messages) == []
 
 
