@@ -99,8 +99,9 @@ def _answer_table(table: Table, answer: _Answer, arguments: argparse.Namespace) 
         count = write_answers(table, answer, answer.model.answer_columns, arguments.out)
         say(f"Saved {count:,} rows as {arguments.out}.")
         return
+    output = Output(arguments.json, "utf-8")
     for texts in groups(table.texts()):
-        Output(arguments.json, "utf-8").results(answer(texts))
+        output.results(answer(texts))
 
 
 def _answer_lines(

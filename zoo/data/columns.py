@@ -1,6 +1,6 @@
 """Finding the text and label columns of a table."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -127,6 +127,18 @@ def _number(wanted: str | None) -> int | None:
 def is_name(wanted: str | None) -> bool:
     """Whether the user named a column, rather than numbering it or saying nothing."""
     return bool(wanted) and _number(wanted) is None
+
+
+def possible_headers(rows: Sequence[Row]) -> Iterator[tuple[int, Row, bool]]:
+    """The first rows with their indices, and whether each has more cells than all above it.
+
+    A title has fewer cells than the table; below a full row, names are just words.
+    """
+    width = 0
+    for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        filled = sum(bool(cell.strip()) for cell in row.cells)
+        yield index, row, filled > width
+        width = max(width, filled)
 
 
 def listed(row: Row) -> str:

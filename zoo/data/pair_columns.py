@@ -5,13 +5,13 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from zoo.data.columns import (
-    HEADER_SEARCH_ROWS,
     Layout,
     Row,
     column_of,
     find_column,
     is_name,
     listed,
+    possible_headers,
     require_columns,
 )
 from zoo.data.labels import is_number, label_key
@@ -41,14 +41,11 @@ class PairColumns:
     roles = ("source", "target")
 
     def by_header(self, rows: Sequence[Row]) -> Layout | None:
-        wanted, width = (self.source, self.target), 0
-        for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
+        wanted = (self.source, self.target)
+        for index, row, is_first in possible_headers(rows):
             places = [find_column(own, row) for own in wanted]
             named = [place for place, own in zip(places, wanted, strict=True) if is_name(own)]
             known = _known_columns(row)
-            # A title has fewer cells than the table; below a full row, names are just words.
-            is_first = width < (filled := sum(bool(cell.strip()) for cell in row.cells))
-            width = max(width, filled)
             if None not in named if named else is_first and len(known) > 1:
                 layout = self._filled_in(rows[index:], known)
                 return layout and layout._replace(start=index + 1)

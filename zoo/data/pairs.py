@@ -78,17 +78,14 @@ def read_pairs(source: PairSource, targets: FilePath | None, options: PairOption
     path, columns = Path(source), PairColumns(options.source_column, options.target_column)
     if targets is not None:
         return _aligned(path, Path(targets), options.encoding)
-    if has_table_name(path):
-        table = open_table(path, columns, options)
-        return as_pairs(table.pairs(), table.origin)
-    lines = read_lines(path, options.encoding)
-    if is_dictionary(path, lines):
+    lines = None if has_table_name(path) else read_lines(path, options.encoding)
+    if lines and is_dictionary(path, lines):
         lines = list(map("\t".join, read_entries("\n".join(lines))))
     try:
         table = open_table(path, columns, options, lines=lines)
         return as_pairs(table.pairs(), table.origin)
     except InputError as error:
-        if any("\t" in line for line in lines):
+        if lines is None or any("\t" in line for line in lines):
             raise
         raise InputError(
             f"{error}. If it holds only sources, name the targets' file with --train-target, "

@@ -7,7 +7,6 @@ from itertools import islice
 from pathlib import Path
 
 from zoo.data.columns import (
-    HEADER_SEARCH_ROWS,
     USUAL_NAMES,
     ColumnFinder,
     Layout,
@@ -16,6 +15,7 @@ from zoo.data.columns import (
     find_column,
     is_name,
     listed,
+    possible_headers,
     require_columns,
 )
 from zoo.data.files import stream_lines
@@ -27,7 +27,6 @@ from zoo.options import FileOptions
 
 _SAMPLE_LINES = 100
 _TITLE_ROWS = 5
-"""Above a single column, a title is told from a text only by a blank row below it."""
 
 
 @dataclass(frozen=True)
@@ -51,15 +50,10 @@ class TextColumn:
     def by_header(self, rows: Sequence[Row]) -> Layout | None:
         if self.pairs and (layout := self.pairs.by_header(rows)):
             return layout
-        width, name = 0, self.wanted if is_name(self.wanted) else None
-        for index, row in enumerate(rows[:HEADER_SEARCH_ROWS]):
-            # A title has fewer cells than the table; below a full row, names are just words.
-            is_first = width < (filled := sum(bool(cell.strip()) for cell in row.cells))
-            is_first |= (
-                filled == width == 1 and row.line > rows[index - 1].line + 1 and index < _TITLE_ROWS
-            )
-            width = max(width, filled)
-            if (is_first or name) and find_column(name, row, self.usual) is not None:
+        name = self.wanted if is_name(self.wanted) else None
+        for index, row, is_first in possible_headers(rows):
+            may_be = is_first or name or _follows_a_title(rows, index)
+            if may_be and find_column(name, row, self.usual) is not None:
                 column = find_column(self.wanted, row, self.usual)
                 return None if column is None else Layout(column, column, index + 1)
         return None
@@ -94,6 +88,13 @@ class TextColumn:
         distinct = set(filter(str.strip, cells))
         are_known = all(is_number(cell) or self.is_label(cell) for cell in distinct)
         return are_known or len(distinct) <= len(cells) / 10
+
+
+def _follows_a_title(rows: Sequence[Row], index: int) -> bool:
+    """Above a single column, a title is told from a text only by a blank row below it."""
+    if not 0 < index < _TITLE_ROWS or rows[index].line == rows[index - 1].line + 1:
+        return False
+    return all(sum(bool(cell.strip()) for cell in row.cells) == 1 for row in rows[: index + 1])
 
 
 def text_table(
